@@ -1,0 +1,10 @@
+find_package(GTest REQUIRED)
+cmake_path(SET shared_folder NORMALIZE ${PROJECT_SOURCE_DIR}/../shared)
+
+file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER test_sources EXCLUDE REGEX "/amgx_test\\.cpp$")
+if(test_sources)
+add_executable(cairn_tests ${test_sources})
+target_link_libraries(cairn_tests PRIVATE cairn_objects GTest::gtest OpenMP::OpenMP_CXX)
+target_compile_definitions(cairn_tests PRIVATE CAIRN_SHARED_DIR="${shared_folder}")
+endif()
