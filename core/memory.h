@@ -13,17 +13,20 @@ void *host_alloc(Ctx *c, size_t bytes);
 void *pinned_alloc(Ctx *c, size_t bytes);
 /* Frees any of the three. */
 void mem_free(Ctx *c, void *memory);
+void mem_free_newest(Ctx *c);
 
 #define NEW(c, Type, count) ((Type *)mem_alloc(c, sizeof(Type) * (size_t)(count)))
 #define HOST_NEW(c, Type, count) ((Type *)host_alloc(c, sizeof(Type) * (size_t)(count)))
 
 void mem_fill(Ctx *c, void *to, int byte, size_t bytes);
-/* In stream order, from host or device memory. An unpinned host source may be reused at once. */
+/* In stream order, between the host and where the context computes. An unpinned source may be reused at once. */
 void mem_copy(Ctx *c, void *to, const void *from, size_t bytes);
-/* To any memory, and waits. After a failure it leaves `to` alone. */
-void mem_copy_out(Ctx *c, void *to, const void *from, size_t bytes);
+/* To or from an array of the caller's, which may be anywhere, and waits. After a failure it leaves `to` alone. */
+void mem_copy_any(Ctx *c, void *to, const void *from, size_t bytes);
 /* To the host, and waits. After a failure it gives zeros. */
 void mem_read(Ctx *c, void *to, const void *from, size_t bytes);
+/* One counter or position. */
+int64_t mem_read_integer(Ctx *c, const int64_t *from);
 void mem_wait(Ctx *c);
 /* Whether the context's kernels can use the caller's array where it is. */
 bool mem_is_resident(Ctx *c, const void *memory);
