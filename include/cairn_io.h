@@ -1,0 +1,73 @@
+/* Cairn's files and built-in problems.
+ *
+ * Every array here is host memory. Rank 0 alone opens a file, so it may be a pipe, and only rank 0's path and options
+ * count. After a failure, cairn_context_message gives the file, the line and the cause. */
+#ifndef CAIRN_IO_H
+#define CAIRN_IO_H
+
+#include "cairn.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct {
+  int64_t length;
+  double sum;
+} cairn_stored_vector;
+
+/* A matrix with what was stored beside it. The library makes it and owns its arrays. */
+typedef struct {
+  /* This rank's rows, ready for cairn_set_a, in offsets64, columns64 and values. A file's entries keep their order and
+   * their repeats. `values` is NULL for a complex matrix. */
+  cairn_csr A;
+  int64_t first_row, local_rows; /* this rank's share, in scalar rows even where A has blocks */
+  const double *rhs, *guess;     /* this rank's share of each; NULL, on all ranks, where there is none */
+
+  /* The rest is the same on all ranks. */
+  int64_t rows, columns;              /* scalar */
+  int64_t entries;                    /* scalar, with mirror images, stored zeros and repeats */
+  double sum, imaginary_sum;          /* of those entries */
+  int block_size;                     /* that the source declares, else 1 */
+  const char *format;                 /* "matrix-market", "petsc-binary" or "gallery" */
+  const char *field;                  /* "real", "integer", "pattern" or "complex" */
+  const char *symmetry;               /* as declared: "general", "symmetric", "skew-symmetric" or "hermitian" */
+  const cairn_stored_vector *vectors; /* that follow the matrix in its file: the first 16 */
+  int vector_count;
+} cairn_system;
+
+/* Called on rank 0 as a file is read. `file_bytes` is 0 for a pipe. */
+typedef void cairn_read_monitor(void *user, int64_t bytes_read, int64_t file_bytes);
+
+/* Zero gives the defaults. */
+typedef struct {
+  int unknowns_per_node; /* for A, whose shares then hold whole nodes; by default the source's block size */
+  cairn_read_monitor *monitor;
+  void *user;
+  int64_t reserved[4];
+} cairn_system_options;
+
+/* Collective. `source` is "gallery:NAME:SIDE", "gallery:NAME", or the path of a Matrix Market or PETSc binary file,
+ * plain or gzip. The ranks get nearly equal runs of rows, in rank order. `options` may be NULL. *system keeps the
+ * context alive, and is NULL after a failure. */
+CAIRN_API int cairn_system_load(cairn_system **system, cairn_context *context, const char *source,
+                                const cairn_system_options *options);
+/* Collective. Takes NULL. */
+CAIRN_API void cairn_system_free(cairn_system *system);
+
+/* Collective. Reads a Matrix Market or PETSc binary vector, or one number per line. Each rank takes `local_rows`
+ * values, in rank order, and together they must take all. After a failure `values` is unchanged. */
+CAIRN_API int cairn_vector_read(cairn_context *context, const char *path, int64_t local_rows, double *values);
+/* Collective. Writes a Matrix Market array that reads back exactly, with gzip if the path ends in ".gz". After a
+ * failure an earlier file of that name is unchanged. */
+CAIRN_API int cairn_vector_write(cairn_context *context, const char *path, int64_t local_rows, const double *values);
+
+/* The name of a built-in problem, counting from 0; NULL past the last. */
+CAIRN_API const char *cairn_gallery_name(int index);
+/* A share of the benchmarks' right-hand side: uniform in [-1, 1), and a function of the global row alone. */
+CAIRN_API void cairn_gallery_random(int64_t first_row, int64_t local_rows, double *values);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
