@@ -1,0 +1,188 @@
+"""The `cairn` program, run as a user runs it.
+
+CAIRN_CLI is the program, CAIRN_MPIEXEC a launcher that the number of ranks follows (empty without MPI), and
+CAIRN_SHARED_DIR the folder with the test data.
+"""
+
+import contextlib
+import json
+import math
+import os
+import pty
+import shlex
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+CLI = os.environ["CAIRN_CLI"]
+MPIEXEC = shlex.split(os.environ.get("CAIRN_MPIEXEC", ""))
+SHARED = Path(os.environ.get("CAIRN_SHARED_DIR", "shared"))
+FORMATS = SHARED / "data/formats"
+POISSON = "gallery:poisson7:12"
+BANNER = "%%MatrixMarket matrix coordinate real general\n"
+DIAGONAL = BANNER + "3 3 3\n1 1 2\n2 2 4\n3 3 8\n"
+
+needs_data = unittest.skipUnless(FORMATS.is_dir(), f"{FORMATS} is missing")
+needs_mpi = unittest.skipUnless(MPIEXEC, "built without MPI")
+
+
+class CommandLine(unittest.TestCase):
+    def setUp(self) -> None:
+        folder = tempfile.TemporaryDirectory(prefix="cairn cli ")
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
+
+    def save(self, name: str, text: str) -> str:
+        (self.folder / name).write_text(text)
+        return name
+
+    def vector(self, name: str) -> list[float]:
+        return [float(line) for line in (self.folder / name).read_text().splitlines()[2:]]
+
+    def cairn(self, *words: Any, status: int = 0, ranks: int = 0, stdin: str = "") -> tuple[str, str]:
+        command = ([*MPIEXEC, str(ranks)] if ranks else []) + [CLI, *map(str, words)]
+        done = subprocess.run(command, cwd=self.folder, input=stdin.encode(), capture_output=True, timeout=50)
+        output, errors = done.stdout.decode(), done.stderr.decode(errors="replace")
+        self.assertEqual(done.returncode, status, output + errors)
+        return output, errors
+
+    def report(self, *words: Any, **how: Any) -> Any:
+        return json.loads(self.cairn(*words, "--json", **how)[0], parse_constant=self.fail)
+
+    def assert_close(self, values: list[float], expected: list[float]) -> None:
+        self.assertEqual(len(values), len(expected))
+        self.assertLess(max(abs(a - b) for a, b in zip(values, expected)), 1e-6)
+
+    def test_help_version_and_build(self) -> None:
+        self.assertRegex(self.cairn("--help")[0], r"(?s)cairn solve MATRIX.*poisson7")
+        self.assertEqual(self.cairn("--version")[0], f"cairn {self.report('--version')['version']}\n")
+        self.assertIn(self.report("info")["device"], ("cpu", "gpu"))
+
+    def test_options(self) -> None:
+        self.assertIn("PCG", self.cairn("options")[0])
+        self.assertIn("max_iters", json.dumps(self.report("options", "max_iters")))
+
+    def test_plain_report(self) -> None:
+        output, errors = self.cairn("solve", POISSON, "--set", "max_coarse_rows=100")
+        self.assertRegex(output, r"(?s)1,728 rows.*all ones \(none given\).*level.*iteration.*converged after.*setup")
+        self.assertEqual(errors, "")
+
+    def test_json_report_and_its_config(self) -> None:
+        first = self.report("solve", POISSON, "--set", "max_coarse_rows=100")
+        self.assertEqual((first["schema"], first["status"], first["ranks"]), (1, "converged", 1))
+        self.assertLessEqual(first["relative_residual"], 1e-8)
+        self.assertEqual(len(first["history"]), first["iterations"] + 1)
+        self.assertAlmostEqual(first["history"][0], 1)
+        self.assertEqual((first["levels"][0]["rows"], first["levels"][0]["nonzeros"]), (1728, first["nonzeros"]))
+        self.assertLessEqual(first["levels"][-1]["rows"], 100)
+        self.assertRegex(first["hierarchy_checksum"], "^[0-9a-f]{16}$")
+        for key in ("operator_complexity", "setup_seconds", "solve_seconds", "peak_bytes"):
+            self.assertGreater(first[key], 0, key)
+        again = self.report("solve", POISSON, "--config", self.save("saved.cfg", first["config"]))
+        for key in ("hierarchy_checksum", "iterations"):
+            self.assertEqual(again[key], first[key])
+
+    def test_not_converged_with_a_long_history(self) -> None:
+        output, _ = self.cairn("solve", POISSON, "--set", "solver=BLOCK_JACOBI", "--max-iters", 50, status=1)
+        self.assertIn("iteration_limit after 50 iterations", output)
+        self.assertIn("...", output)
+        self.assertLess(output.count("\n"), 40)
+
+    def test_rtol_replaces_the_test_of_a_file(self) -> None:
+        text = "config_version=2,solver(s)=CG,s:convergence=ABSOLUTE,s:tolerance=1e3,s:norm=L1,s:print_solve_stats=1"
+        output, errors = self.cairn("solve", POISSON, "--config", self.save("a.cfg", text), "--rtol", 1e-5, "--json")
+        self.assertTrue(1e-7 < json.loads(output)["relative_residual"] <= 1e-5)
+        self.assertIn("residual", errors)
+
+    def test_rhs_guess_and_output(self) -> None:
+        matrix = self.save("a.mtx", DIAGONAL)
+        self.cairn("solve", matrix, "--rhs", self.save("b", "2\n8\n24"), "-o", "x.mtx")
+        self.assert_close(self.vector("x.mtx"), [1, 2, 3])
+        self.assertEqual(self.report("solve", matrix, "--rhs", "b", "--guess", "x.mtx")["iterations"], 0)
+        self.cairn("solve", matrix, "--rhs", "sine", "-o", "x.mtx")
+        self.assert_close(self.vector("x.mtx"), [math.sin(i + 1) for i in range(3)])
+        self.cairn("solve", matrix, "--rhs", self.save("sine", "2\n4\n8\n"), "-o", "x.mtx")
+        self.assert_close(self.vector("x.mtx"), [1, 1, 1])
+
+    def test_stored_rhs(self) -> None:
+        matrix = self.save("a.mtx", BANNER + "%%AMGX rhs\n2 2 2\n1 1 2\n2 2 4\n2\n6\n8\n")
+        self.assertEqual(self.report("solve", matrix, "-o", "x.mtx")["rhs"], "stored")
+        self.assert_close(self.vector("x.mtx"), [3, 2])
+
+    def test_singular_matrix_gets_a_consistent_rhs(self) -> None:
+        self.assertEqual(self.report("solve", "gallery:neumann7:8")["rhs"], "sine")
+
+    def test_profile(self) -> None:
+        self.assertRegex(self.cairn("solve", POISSON, "--profile")[0], r"(?s)GB/s +of copy\nsetup.*\nsolve")
+
+    def test_progress_on_a_terminal(self) -> None:
+        ours, theirs = pty.openpty()
+        with subprocess.Popen([CLI, "solve", POISSON], stdout=subprocess.DEVNULL, stderr=theirs):
+            os.close(theirs)
+            shown = b""
+            with contextlib.suppress(OSError):  # how a closed terminal ends
+                while chunk := os.read(ours, 4096):
+                    shown += chunk
+        os.close(ours)
+        self.assertRegex(shown, rb"(?s)Loading.*Setting up.*Solving: iteration.*\r\x1b\[K$")
+
+    def test_errors(self) -> None:
+        matrix = self.save("a.mtx", DIAGONAL)
+        cases = {
+            "no command": [],
+            "not 'slove'": ["slove"],
+            "needs a matrix": ["solve"],
+            "unknown flag '--rtlo'": ["solve", matrix, "--rtlo"],
+            "--rtol takes a number": ["solve", matrix, "--rtol", "1e-8,max_iters=1"],
+            "--max-iters takes a whole number": ["solve", matrix, "--max-iters", "1.5"],
+            "--device is auto, cpu or gpu": ["solve", matrix, "--device", "tpu"],
+            "one argument too many": ["solve", matrix, "b.mtx"],
+            "does not take --rhs": ["info", matrix, "--rhs", "ones"],
+            "max_itres": ["solve", matrix, "--set", "max_itres=3"],
+            "absent.cfg": ["solve", matrix, "--config", "absent.cfg"],
+            "the gallery has": ["solve", "gallery:nothing"],
+            "cut.mtx:5: the file ends after 2 of 3": ["solve", self.save("cut.mtx", DIAGONAL[:-6])],
+            "b:3: the file ends after 2 of 3": ["solve", matrix, "--rhs", self.save("b", "1\n2\n")],
+            "nodes of 2 unknowns": ["solve", matrix, "--block-size", "2"],
+            "absent/x: cannot write": ["solve", matrix, "-o", "absent/x"],
+            "caf\ufffd \u00e9: cannot open": ["info", os.fsdecode(b"caf\xe9 \xc3\xa9")],
+            "is called 'nothing'": ["options", "nothing"],
+        }
+        for message, words in cases.items():
+            with self.subTest(message):
+                output, errors = self.cairn(*words, "--json", status=2)
+                self.assertEqual(json.loads(output)["status"], "error")
+                self.assertIn(message, json.loads(output)["error"])
+                self.assertIn(message, errors)
+
+    @needs_data
+    def test_describes_what_it_cannot_solve(self) -> None:
+        cases = {"complex_hermitian.mtx": ("complex", 3, 3, 5, 90), "integer_julia.mtx": ("rectangular", 11, 12, 5, 5)}
+        for name, (reason, *facts) in cases.items():
+            info = self.report("info", FORMATS / name)
+            self.assertEqual([info[key] for key in ("rows", "columns", "nonzeros", "sum")], facts)
+            self.assertIn(reason, self.cairn("solve", FORMATS / name, status=2)[1])
+
+    @needs_data
+    def test_info_measures_symmetry(self) -> None:
+        self.assertTrue(self.report("info", SHARED / "data/matrices/ani4.mtx.gz")["symmetric"])
+        self.assertFalse(self.report("info", FORMATS / "real_skew.mtx")["symmetric"])
+
+    @needs_mpi
+    def test_several_ranks_agree_with_one(self) -> None:
+        words = ("solve", "gallery:tets:10", "--rhs", "random", "--set", "max_coarse_rows=100")
+        one, three = self.report(*words, "-o", "one.mtx"), self.report(*words, "-o", "three.mtx", ranks=3)
+        self.assertEqual((three["ranks"], three["hierarchy_checksum"]), (3, one["hierarchy_checksum"]))
+        self.assert_close(self.vector("three.mtx"), self.vector("one.mtx"))
+
+    @needs_mpi
+    def test_several_ranks_read_a_pipe_and_complain_once(self) -> None:
+        self.assertEqual(self.report("info", "/dev/stdin", stdin=DIAGONAL, ranks=2)["sum"], 14)
+        _, errors = self.cairn("solve", "/dev/stdin", stdin=DIAGONAL[:-6], ranks=2, status=2)
+        self.assertEqual(errors.count("cairn: /dev/stdin:5"), 1)
+
+
+if __name__ == "__main__":
+    unittest.main()
