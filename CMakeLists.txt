@@ -21,7 +21,7 @@ foreach(folder core config solvers amg api)
   list(APPEND patterns ${folder}/*.c ${folder}/*.cu)
 endforeach()
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} ${patterns})
-if(with_cuda)
+if(Cairn_WITH_CUDA)
   cairn_add_device_passes(sources)
 else()
   list(FILTER sources EXCLUDE REGEX "^core/cuda/|\\.cu$")
@@ -43,16 +43,17 @@ set_target_properties(cairn PROPERTIES
 install(TARGETS cairn EXPORT Cairn)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
-if(cli_sources)
 add_executable(cairn_cli ${cli_sources})
 target_include_directories(cairn_cli PRIVATE .)
 target_link_libraries(cairn_cli PRIVATE cairn cairn_jansson cairn_mpi m)
 set_target_properties(cairn_cli PROPERTIES OUTPUT_NAME cairn)
 cairn_install_client(cairn_cli ${CMAKE_INSTALL_BINDIR})
-endif()
+
+add_subdirectory(wrappers/amgx)
 
 if(CAIRN_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
 endif()
 

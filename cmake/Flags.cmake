@@ -8,7 +8,7 @@ foreach(language C CXX CUDA)
 endforeach()
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-add_compile_definitions(_GNU_SOURCE CAIRN_CUDA=${with_cuda} CAIRN_MPI=${with_mpi})
+add_compile_definitions(_GNU_SOURCE CAIRN_CUDA=${Cairn_WITH_CUDA} CAIRN_MPI=${Cairn_WITH_MPI})
 
 # Without contraction the CPU and the GPU round alike. Kernels that want a fused multiply-add call fma.
 set(arithmetic_flags -ffp-contract=off -fno-math-errno -fno-trapping-math)
@@ -16,7 +16,7 @@ set(host_flags ${arithmetic_flags} -Wall -Wextra -Wno-missing-field-initializers
 list(TRANSFORM arithmetic_flags PREPEND -Xcompiler= OUTPUT_VARIABLE device_flags)
 # 177 and 550 are about unused statics, which every kernel file has in one of its two passes.
 list(APPEND device_flags --fmad=false -lineinfo --diag-suppress=177,550 -Xfatbin=-compress-all)
-if(with_cuda AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+if(Cairn_WITH_CUDA AND CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
   list(APPEND device_flags --compress-mode=balance) # the drivers of CUDA 12 cannot all read it
 endif()
 
