@@ -11,15 +11,15 @@ static void report_levels(App *app, cairn_solver *solver, const cairn_result *re
   int count;
   const cairn_level *levels = cairn_get_levels(solver, &count);
   json_t *list = json_array();
-  if (count) say(app, "\n%9s %15s %17s %9s %7s\n", "level", "rows", "nonzeros", "per row", "ranks");
+  if (count) say(app, "\n%10s %15s %17s %9s %7s\n", "level", "rows", "nonzeros", "per row", "ranks");
   for (int k = 0; k < count; k++) {
     cairn_level level = levels[k];
     json_array_append_new(list, json_pack("{s:I,s:I,s:i}", "rows", (json_int_t)level.rows, "nonzeros",
                                           (json_int_t)level.nonzeros, "ranks", level.ranks));
-    say(app, "%9d %15s %17s %9.1f %7d\n", k, with_commas(level.rows).text, with_commas(level.nonzeros).text,
+    say(app, "%10d %15s %17s %9.1f %7d\n", k, with_commas(level.rows).text, with_commas(level.nonzeros).text,
         level.rows ? (double)level.nonzeros / (double)level.rows : 0, level.ranks);
   }
-  if (count) say(app, "%9s %14.2f %17.2f\n", "complexity", result->grid_complexity, result->operator_complexity);
+  if (count) say(app, "%10s %15.2f %17.2f\n", "complexity", result->grid_complexity, result->operator_complexity);
   put(app, "levels", list);
   put(app, "operator_complexity", json_finite(result->operator_complexity));
   put(app, "grid_complexity", json_finite(result->grid_complexity));
@@ -28,15 +28,15 @@ static void report_levels(App *app, cairn_solver *solver, const cairn_result *re
 static void report_history(App *app, const cairn_result *result) {
   json_t *list = json_array();
   int count = result->history ? result->iterations + 1 : 0;
-  if (count) say(app, "\n%9s %15s %17s %9s\n", "iteration", "residual", "relative", "rate");
+  if (count) say(app, "\n%10s %15s %17s %9s\n", "iteration", "residual", "relative", "rate");
   for (int k = 0; k < count; k++) {
     double residual = result->history[k], relative = residual == 0 ? 0 : residual / result->rhs_norm;
     json_array_append_new(list, json_finite(relative));
     if (count > HISTORY_HEAD + HISTORY_TAIL + 1 && k >= HISTORY_HEAD && k < count - HISTORY_TAIL) {
-      if (k == HISTORY_HEAD) say(app, "%9s\n", "...");
+      if (k == HISTORY_HEAD) say(app, "%10s\n", "...");
       continue;
     }
-    say(app, "%9d %15.3e %17.3e", k, residual, relative);
+    say(app, "%10d %15.3e %17.3e", k, residual, relative);
     if (k && result->history[k - 1] > 0) say(app, " %9.3f", residual / result->history[k - 1]);
     say(app, "\n");
   }

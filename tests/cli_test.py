@@ -52,8 +52,7 @@ class CommandLine(unittest.TestCase):
         return json.loads(self.cairn(*words, "--json", **how)[0], parse_constant=self.fail)
 
     def assert_close(self, values: list[float], expected: list[float]) -> None:
-        self.assertEqual(len(values), len(expected))
-        self.assertLess(max(abs(a - b) for a, b in zip(values, expected)), 1e-6)
+        self.assertLess(max(abs(a - b) for a, b in zip(values, expected, strict=True)), 1e-6)
 
     def test_help_version_and_build(self) -> None:
         self.assertRegex(self.cairn("--help")[0], r"(?s)cairn solve MATRIX.*poisson7")
