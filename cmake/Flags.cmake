@@ -1,6 +1,7 @@
 set(CMAKE_C_STANDARD 11)
-set(CMAKE_CXX_STANDARD 17)
 set(CMAKE_CUDA_STANDARD 17)
+# CMAKE_CXX_STANDARD leaves this flag out where it is the compiler's default, which may not be clang-tidy's.
+add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-std=gnu++17>)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 foreach(language C CXX CUDA)

@@ -217,6 +217,13 @@ TEST_P(Amgx, PrintsTablesThroughTheCallback) {
   EXPECT_NE(printed.find(std::to_string(system.nnz())), std::string::npos) << printed;
 }
 
+TEST_P(Amgx, WarnsOfSettingsWithNoEffect) {
+  OK(AMGX_config_add_parameters(&config, "config_version=2, unopened:presweeps=3"));
+  printed.clear();
+  solve();
+  EXPECT_NE(printed.find("presweeps"), std::string::npos) << printed;
+}
+
 TEST_P(Amgx, ReadsAFileOnceAndThenTheString) {
   std::string path = testing::TempDir() + "amgx_test_" + std::to_string(getpid()) + ".cfg";
   std::ofstream(path) << "# a comment, with a comma\n" << multigrid_cg << "\n  # another\ncg:max_iters=1\n";

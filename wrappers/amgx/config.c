@@ -74,8 +74,9 @@ static AMGX_RC discard_if_failed(AMGX_config_handle *cfg, AMGX_RC code) {
 
 static AMGX_RC create(AMGX_config_handle *cfg, const char *source, bool is_file) {
   REQUIRE(cfg, "the place for the configuration is NULL");
-  *cfg = calloc(1, sizeof(Config));
-  if (!*cfg) return REFUSE(AMGX_RC_NO_MEMORY, "out of host memory");
+  Config *config = calloc(1, sizeof *config);
+  *cfg = (AMGX_config_handle)config;
+  if (!config) return REFUSE(AMGX_RC_NO_MEMORY, "out of host memory");
   return discard_if_failed(cfg, add(*cfg, source, is_file));
 }
 

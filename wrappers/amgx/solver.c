@@ -25,6 +25,8 @@ AMGX_RC AMGX_solver_create(AMGX_solver_handle *slv, AMGX_resources_handle rsc, A
     AMGX_solver_destroy((AMGX_solver_handle)s);
     return code;
   }
+  const char *notes = cairn_get_notes(s->inner); /* an AmgX client has no call to ask for them */
+  if (*notes) print_text(NULL, notes);
   *slv = (AMGX_solver_handle)s;
   return AMGX_RC_OK;
 }
