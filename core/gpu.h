@@ -8,7 +8,7 @@
 
 C_LINKAGE_BEGIN
 
-enum { GPU_MAILBOX_BYTES = 16384, GPU_MAX_BLOCKS = 4096, MAX_SUMS = 8 };
+enum { GPU_MAILBOX_BYTES = 16384, GPU_MAX_BLOCKS = 4096, MAX_SUMS = 2 };
 
 typedef struct Gpu {
   int ordinal, callers_ordinal, multiprocessors;

@@ -5,10 +5,11 @@
  *   KERNEL(name, fields)                       LAUNCH(c, name, n, .field = ...)
  *   TEAM_KERNEL(name, fields)                  LAUNCH_TEAMS(c, name, n, width, ...)         the body has a team `t`
  *   TALLY_KERNEL(name, sums, maxima, fields)   LAUNCH_TALLY(c, name, n, width, out, ...)    and each lane a `tally`
- *   SUM_KERNEL(name, sums, fields)             LAUNCH_SUMS(c, name, n, out, ...)            the body adds to `sum`
+ *   SUM_KERNEL(name, fields)                   LAUNCH_SUMS(c, name, n, width, out, ...)     see below
  *
  * A tally is unsigned integers: first some that are added up, then some of which the largest is kept. Both go on from
- * what `out` holds. Sums are reals, added in an order that is the same in every run; `out` is a Sums. */
+ * what `out` holds. The body of a SUM_KERNEL runs once per team: it loops over EACH_ITEM(items, i) and adds to the reals
+ * in `sum`. Their order is the same in every run; `out` is a Sums. */
 #pragma once
 
 #include "core/gpu.h"
@@ -25,14 +26,14 @@ typedef struct {
 #define LAUNCH(c, name, n, ...) name##_launch(c, n, 1, 0, (name##_args){__VA_ARGS__})
 #define LAUNCH_TEAMS(c, name, n, width, ...) name##_launch(c, n, width, 0, (name##_args){__VA_ARGS__})
 #define LAUNCH_TALLY(c, name, n, width, out, ...) name##_launch(c, n, width, out, (name##_args){__VA_ARGS__})
-#define LAUNCH_SUMS(c, name, n, out, ...) name##_launch(c, n, 1, out, (name##_args){__VA_ARGS__})
+#define LAUNCH_SUMS(c, name, n, width, out, ...) name##_launch(c, n, width, out, (name##_args){__VA_ARGS__})
 
-/* The name is expanded first, so that a file included for several types can prefix it. */
-#define KERNEL(name, ...) ROW_KERNEL_(name, __VA_ARGS__)
-#define TEAM_KERNEL(name, ...) TEAM_KERNEL_(name, __VA_ARGS__)
-#define TALLY_KERNEL(name, sums, maxima, ...) TALLY_KERNEL_(name, sums, maxima, __VA_ARGS__)
-#define SUM_KERNEL(name, sums, ...) SUM_KERNEL_(name, sums, __VA_ARGS__)
+typedef struct {
+  Offset first, end, step;
+} Items;
+#define EACH_ITEM(items, i) for (Offset i = (items).first; i < (items).end; i += (items).step)
 
+/* A file that is included once for each type sets its own. */
 #ifndef KERNEL_PREFIX
 #define KERNEL_PREFIX gpu_kernel_
 #endif

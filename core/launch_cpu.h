@@ -31,7 +31,7 @@ static inline int threads_for(const Ctx *c, Offset work) { return work < 8192 ? 
     else name##_cpu(c, n, threads_for(c, n * width), out, a); \
   }
 
-#define ROW_KERNEL_(name, ...) \
+#define KERNEL(name, ...) \
   KERNEL_ARGUMENTS(name, __VA_ARGS__) \
   INLINE void name##_item(name##_args a, Offset i); \
   CPU_VARIANTS static void name##_cpu(Ctx *c, Offset n, int threads, int none, name##_args a) { \
@@ -40,7 +40,7 @@ static inline int threads_for(const Ctx *c, Offset work) { return work < 8192 ? 
   KERNEL_LAUNCHER(name, int) \
   INLINE void name##_item(const name##_args a, const Offset i)
 
-#define TEAM_KERNEL_(name, ...) \
+#define TEAM_KERNEL(name, ...) \
   KERNEL_ARGUMENTS(name, __VA_ARGS__) \
   INLINE void name##_item(name##_args a, Index i, Team t); \
   CPU_VARIANTS static void name##_cpu(Ctx *c, Offset n, int threads, int none, name##_args a) { \
@@ -54,7 +54,7 @@ static inline void merge_tally(uint64_t *out, const uint64_t *tally, int sums, i
   for (int k = sums; k < sums + maxima; k++) atomic_max(&out[k], tally[k]);
 }
 
-#define TALLY_KERNEL_(name, sums, maxima, ...) \
+#define TALLY_KERNEL(name, sums, maxima, ...) \
   KERNEL_ARGUMENTS(name, __VA_ARGS__) \
   INLINE void name##_item(name##_args a, Index i, Team t, uint64_t *tally); \
   CPU_VARIANTS static void name##_cpu(Ctx *c, Offset n, int threads, uint64_t *out, name##_args a) { \
@@ -66,8 +66,8 @@ static inline void merge_tally(uint64_t *out, const uint64_t *tally, int sums, i
   INLINE void name##_item(const name##_args a, const Index i, __attribute__((unused)) const Team t, uint64_t *tally)
 
 /* Adds up, in the order of the threads, the partial sums that they left in the context. */
-static inline void merge_sums(Ctx *c, int threads, int sums, Sums out) {
-  for (int k = 0; k < sums; k++) {
+static inline void merge_sums(Ctx *c, int threads, Sums out) {
+  for (int k = 0; k < MAX_SUMS; k++) {
     if (!out.to[k]) continue;
     double total = out.add ? *out.to[k] : 0;
     for (int thread = 0; thread < threads; thread++) total += c->partials[thread * MAX_SUMS + k];
@@ -75,17 +75,18 @@ static inline void merge_sums(Ctx *c, int threads, int sums, Sums out) {
   }
 }
 
-/* `each` adds to `sum`. */
-#define SUM_IN_THREADS(c, threads, n, sums, out, each) \
-  memset((c)->partials, 0, sizeof(double) * MAX_SUMS * (threads)); \
-  IN_THREADS(threads, n, double sum[sums] = {0}, each, memcpy((c)->partials + thread * MAX_SUMS, sum, sizeof sum)) \
-  merge_sums(c, threads, sums, out);
-
-#define SUM_KERNEL_(name, sums, ...) \
+#define SUM_KERNEL(name, ...) \
   KERNEL_ARGUMENTS(name, __VA_ARGS__) \
-  INLINE void name##_item(name##_args a, Offset i, double *sum); \
+  INLINE void name##_items(name##_args a, Items items, Team t, double *sum); \
+  INLINE void name##_share(name##_args a, Items items, double *partial) { \
+    double sum[MAX_SUMS] = {0}; \
+    name##_items(a, items, team_of(1), sum); \
+    memcpy(partial, sum, sizeof sum); \
+  } \
   CPU_VARIANTS static void name##_cpu(Ctx *c, Offset n, int threads, Sums out, name##_args a) { \
-    SUM_IN_THREADS(c, threads, n, sums, out, name##_item(a, i, sum)) \
+    IN_THREADS(threads, (Offset)threads, , \
+               name##_share(a, (Items){n * i / threads, n * (i + 1) / threads, 1}, c->partials + i * MAX_SUMS), ) \
+    merge_sums(c, threads, out); \
   } \
   KERNEL_LAUNCHER(name, Sums) \
-  INLINE void name##_item(const name##_args a, const Offset i, double *sum)
+  INLINE void name##_items(const name##_args a, const Items items, __attribute__((unused)) const Team t, double *sum)

@@ -3,6 +3,10 @@
 
 #include <cuda_runtime.h>
 
+#ifndef SUM_KERNEL_BLOCKS
+#define SUM_KERNEL_BLOCKS 4 // on a multiprocessor, at least; this bounds the registers
+#endif
+
 static inline unsigned blocks_for(Offset threads) { return (unsigned)((threads + BLOCK_THREADS - 1) / BLOCK_THREADS); }
 
 // A grid that is resident all at once. Its size fixes the order of a reduction.
@@ -62,11 +66,10 @@ struct GridSums {
 static inline GridSums grid_sums(Ctx *c, Sums out) { return {out, c->partials, c->gpu->ticket}; }
 
 // Each block leaves its sums, and the last to finish adds them up in the order of the blocks.
-template <int sums>
 INLINE void merge_sums(const GridSums &grid, const double *sum) {
   bool wanted = false;
   UNROLL
-  for (int k = 0; k < sums; k++) {
+  for (int k = 0; k < MAX_SUMS; k++) {
     if (!grid.out.to[k]) continue;
     wanted = true;
     double total = block_sum(sum[k]);
@@ -81,7 +84,7 @@ INLINE void merge_sums(const GridSums &grid, const double *sum) {
   }
   if (!__syncthreads_or(last)) return;
   UNROLL
-  for (int k = 0; k < sums; k++) {
+  for (int k = 0; k < MAX_SUMS; k++) {
     if (!grid.out.to[k]) continue;
     double total = 0;
     for (unsigned block = threadIdx.x; block < gridDim.x; block += BLOCK_THREADS) total += __ldcg(&grid.partials[k * GPU_MAX_BLOCKS + block]);
@@ -90,7 +93,7 @@ INLINE void merge_sums(const GridSums &grid, const double *sum) {
   }
 }
 
-#define ROW_KERNEL_(name, ...) \
+#define KERNEL(name, ...) \
   KERNEL_ARGUMENTS(name, __VA_ARGS__) \
   INLINE void name##_item(const name##_args &a, Offset i); \
   static __global__ void name(Offset n, name##_args a) { \
@@ -101,7 +104,7 @@ INLINE void merge_sums(const GridSums &grid, const double *sum) {
   } \
   INLINE void name##_item(const name##_args &a, const Offset i)
 
-#define TEAM_KERNEL_(name, ...) \
+#define TEAM_KERNEL(name, ...) \
   KERNEL_ARGUMENTS(name, __VA_ARGS__) \
   INLINE void name##_item(const name##_args &a, Index i, Team t); \
   static __global__ void name(Offset n, int width, name##_args a) { \
@@ -113,7 +116,7 @@ INLINE void merge_sums(const GridSums &grid, const double *sum) {
   } \
   INLINE void name##_item(const name##_args &a, const Index i, const Team t)
 
-#define TALLY_KERNEL_(name, sums, maxima, ...) \
+#define TALLY_KERNEL(name, sums, maxima, ...) \
   KERNEL_ARGUMENTS(name, __VA_ARGS__) \
   INLINE void name##_item(const name##_args &a, Index i, Team t, uint64_t *tally); \
   static __global__ void name(Offset n, int width, uint64_t *out, name##_args a) { \
@@ -127,15 +130,15 @@ INLINE void merge_sums(const GridSums &grid, const double *sum) {
   } \
   INLINE void name##_item(const name##_args &a, const Index i, const Team t, uint64_t *tally)
 
-#define SUM_KERNEL_(name, sums, ...) \
+#define SUM_KERNEL(name, ...) \
   KERNEL_ARGUMENTS(name, __VA_ARGS__) \
-  INLINE void name##_item(const name##_args &a, Offset i, double *sum); \
-  static __global__ void name(Offset n, GridSums grid, name##_args a) { \
-    double sum[sums] = {0}; \
-    for (Offset i = thread_in_grid(); i < n; i += threads_in_grid()) name##_item(a, i, sum); \
-    merge_sums<sums>(grid, sum); \
+  INLINE void name##_items(const name##_args &a, Items items, Team t, double *sum); \
+  static __global__ void __launch_bounds__(BLOCK_THREADS, SUM_KERNEL_BLOCKS) name(Offset n, int width, GridSums grid, name##_args a) { \
+    double sum[MAX_SUMS] = {0}; \
+    name##_items(a, {in_teams(thread_in_grid(), width), n, in_teams(threads_in_grid(), width)}, team_of(width), sum); \
+    merge_sums(grid, sum); \
   } \
-  extern "C" void GPU_ENTRY(name)(Ctx * c, Offset n, int, Sums out, name##_args a) { \
-    GPU_RUN(c, #name, name, resident_blocks(c, name, n), BLOCK_THREADS, 0, n, grid_sums(c, out), a); \
+  extern "C" void GPU_ENTRY(name)(Ctx * c, Offset n, int width, Sums out, name##_args a) { \
+    GPU_RUN(c, #name, name, resident_blocks(c, name, n *width), BLOCK_THREADS, 0, n, width, grid_sums(c, out), a); \
   } \
-  INLINE void name##_item(const name##_args &a, const Offset i, double *sum)
+  INLINE void name##_items(const name##_args &a, const Items items, const Team t, double *sum)

@@ -1,0 +1,177 @@
+/* Storage, and rearranging the entries within a rank. */
+#include "core/matrix.h"
+
+#include "core/kernel.h"
+#include "core/primitives.h"
+
+enum { LONGEST_RANKED = 4096 }; /* ranking a row is quadratic, so longer ones get a real sort */
+
+KERNEL(start_rows, const Offset *start; Span *row;) { a.row[i] = span_of(a.start[i], 0); }
+
+TEAM_KERNEL(rank_entries, Csr from, to; int size; uint8_t *too_long;) {
+  Span span = a.from.row[i];
+  Index length = length_of(span);
+  const Index *col = a.from.col + start_of(span);
+  if (!t.lane) a.to.row[i] = span;
+  if (!t.lane && a.too_long) a.too_long[i] = length > LONGEST_RANKED;
+  if (length > LONGEST_RANKED) return;
+  EACH_LANE(t, k, length) {
+    Index j = col[k], rank = 0;
+    for (Index other = 0; other < length; other++) rank += col[other] < j + (other < k);
+    a.to.col[start_of(span) + rank] = j;
+    copy_block(a.to.val, start_of(span) + rank, a.from.val, start_of(span) + k, a.size);
+  }
+}
+
+KERNEL(count_up, Index *to;) { a.to[i] = (Index)i; }
+KERNEL(gather_blocks, const Index *order; const double *from; double *to; int size;) { copy_block(a.to, i, a.from, a.order[i], a.size); }
+
+TALLY_KERNEL(merge_repeats, 1, 0, Csr A; int size;) {
+  Offset first = start_of(a.A.row[i]), next = first;
+  EACH_ENTRY(t, p, a.A.row[i]) {
+    if (next > first && a.A.col[next - 1] == a.A.col[p]) {
+      for (int e = 0; e < a.size; e++) a.A.val[(next - 1) * a.size + e] += a.A.val[p * a.size + e];
+    } else {
+      a.A.col[next] = a.A.col[p];
+      copy_block(a.A.val, next++, a.A.val, p, a.size);
+    }
+  }
+  a.A.row[i] = span_of(first, (Index)(next - first));
+  tally[0] += next - first;
+}
+
+TEAM_KERNEL(unblock, Csr from, to; Shape block;) {
+  Span blocks = a.from.row[i / a.block.rows];
+  Index within = i % a.block.rows, length = length_of(blocks) * a.block.cols;
+  Offset first = start_of(blocks) * a.block.rows * a.block.cols + (Offset)within * length;
+  if (!t.lane) a.to.row[i] = span_of(first, length);
+  EACH_LANE(t, k, length) {
+    Offset p = start_of(blocks) + k / a.block.cols;
+    a.to.col[first + k] = a.from.col[p] * a.block.cols + k % a.block.cols;
+    a.to.val[first + k] = a.from.val[(p * a.block.rows + within) * a.block.cols + k % a.block.cols];
+  }
+}
+
+#if HOST_PASS
+
+Mat *mat_create_with_ghost_rows(Space *rows, Halo *columns, Shape block, Offset extent, Index below, Index above) {
+  Ctx *c = rows->c;
+  if (extent > MAX_ENTRIES) fail(c, CAIRN_ERROR_LIMIT, "rank %d would hold %lld entries; the limit is 2^36 - 1", c->rank, (long long)extent);
+  Mat *A = HOST_NEW(c, Mat, 1);
+  if (!A) return NULL;
+  *A = (Mat){c, 1, space_retain(rows), halo_retain(columns), rows->n, below, above, block, .extent = extent, .unknowns_per_node = 1};
+  Span *row = NEW(c, Span, (Offset)below + rows->n + above);
+  A->csr = (Csr){row ? row + below : NULL, NEW(c, Index, extent), block_size(A) ? NEW(c, double, extent *block_size(A)) : NULL};
+  if (!failed(c)) return A;
+  mat_release(A);
+  return NULL;
+}
+
+Mat *mat_create(Space *rows, Halo *columns, Shape block, Offset extent) {
+  return mat_create_with_ghost_rows(rows, columns, block, extent, 0, 0);
+}
+
+Mat *mat_retain(Mat *A) {
+  if (A) A->references++;
+  return A;
+}
+
+Mat *mat_if_sound(Ctx *c, Mat *A) { return failed(c) ? NULL : mat_retain(A); }
+
+void mat_release(Mat *A) {
+  if (!A || --A->references) return;
+  Ctx *c = A->c;
+  mem_free(c, A->magnitude);
+  mem_free(c, A->facts.l1);
+  mem_free(c, A->facts.sum);
+  mem_free(c, A->facts.diagonal);
+  mem_free(c, A->csr.val);
+  mem_free(c, A->csr.col);
+  if (A->csr.row) mem_free(c, A->csr.row - A->rows_below);
+  halo_release(A->halo);
+  space_release(A->space);
+  mem_free(c, A);
+}
+
+void mat_release_at(Mat **A) {
+  mat_release(*A);
+  *A = NULL;
+}
+
+int team_width(Offset entries, Index rows) {
+  /* With few rows the GPU is not full, and wider teams finish sooner. */
+  int per_lane = rows < 30000 ? 1 : 3, width = 1;
+  while (width < MAX_TEAM && entries >= (Offset)rows * 2 * width * per_lane) width *= 2;
+  return width;
+}
+
+void lay_out_rows(Ctx *c, const Index *lengths, Index rows, Span *row) {
+  SCOPE(scope, c);
+  Offset *start = TEMP(scope, Offset, rows);
+  scan_counts(c, lengths, rows, start);
+  LAUNCH(c, start_rows, rows, start, row);
+}
+
+int tally_over_ranks(Ctx *c, const uint64_t *tally, int sums, int maxima, int64_t *totals) {
+  mem_read(c, totals, tally, sizeof *tally * (sums + maxima));
+  reduce_integers(c, REDUCE_SUM, totals, sums);
+  return reduce_integers(c, REDUCE_MAX, totals + sums, maxima);
+}
+
+static void sort_long_rows(Ctx *c, const Mat *A, Mat *sorted, const uint8_t *too_long) {
+  SCOPE(scope, c);
+  Index *list = TEMP(scope, Index, A->rows), *order = TEMP(scope, Index, A->longest), *new_order = TEMP(scope, Index, A->longest);
+  Index count = select_flagged(c, NULL, too_long, A->rows, list);
+  const Index *rows = scope_download(&scope, list, sizeof *list * count);
+  LAUNCH(c, count_up, A->longest, order);
+  for (Index k = 0; k < count && !failed(c); k++) {
+    Span span = (Span)mem_read_integer(c, (const int64_t *)A->csr.row + rows[k]);
+    Offset first = start_of(span), values = first * block_size(A);
+    sort_pairs(c, A->csr.col + first, order, length_of(span), sorted->csr.col + first, new_order);
+    LAUNCH(c, gather_blocks, length_of(span), new_order, A->csr.val + values, sorted->csr.val + values, block_size(A));
+  }
+}
+
+Mat *mat_sorted(Ctx *c, const Mat *A) {
+  if (failed(c)) return NULL;
+  SCOPE(scope, c);
+  HELD Mat *sorted = mat_create(A->space, A->halo, A->block, A->extent);
+  uint8_t *too_long = A->longest > LONGEST_RANKED ? TEMP(scope, uint8_t, A->rows) : NULL;
+  if (!sorted) return NULL;
+  sorted->entries = A->entries, sorted->longest = A->longest;
+  int width = A->longest > 1024 ? MAX_TEAM : team_width(2 * A->entries, A->rows);
+  LAUNCH_TEAMS(c, rank_entries, A->rows, width, A->csr, sorted->csr, block_size(A), too_long);
+  if (too_long) sort_long_rows(c, A, sorted, too_long);
+  return mat_if_sound(c, sorted);
+}
+
+void mat_merge_repeats(Mat *A) {
+  SCOPE(scope, A->c);
+  uint64_t *entries = TEMP_ZEROS(scope, uint64_t, 1);
+  LAUNCH_TALLY(A->c, merge_repeats, A->rows, 1, entries, A->csr, block_size(A));
+  A->entries = mem_read_integer(A->c, (int64_t *)entries);
+}
+
+Mat *mat_unblocked(Ctx *c, const Mat *A) {
+  if (agree(c)) return NULL;
+  SCOPE(scope, c);
+  Shape block = A->block;
+  if ((Offset)A->longest * block.cols > MAX_ROW_LENGTH) fail(c, CAIRN_ERROR_LIMIT, "a row has 2^28 entries or more");
+  Space *rows = space_create(c, (Global)A->rows * block.rows), *columns = space_create(c, (Global)A->halo->space->n * block.cols);
+  Offset count = (Offset)A->halo->ghosts * block.cols;
+  Global *ghosts = HOST_TEMP(scope, Global, count);
+  for (Offset k = 0; ghosts && k < count; k++) ghosts[k] = A->halo->host_numbering.ghost[k / block.cols] * block.cols + k % block.cols;
+  Halo *halo = ghosts ? halo_create(columns, ghosts, count) : NULL;
+  HELD Mat *scalar = halo ? mat_create(rows, halo, SCALAR, A->extent * block_size(A)) : NULL;
+  if (scalar) {
+    scalar->entries = A->entries * block_size(A), scalar->longest = A->longest * block.cols;
+    LAUNCH_TEAMS(c, unblock, scalar->rows, mat_team(scalar), A->csr, scalar->csr, block);
+  }
+  halo_connect(c, halo, HALO_ITEM_BYTES);
+  halo_release(halo);
+  space_release(columns);
+  space_release(rows);
+  return mat_if_sound(c, scalar);
+}
+
+#endif

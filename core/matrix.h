@@ -1,0 +1,134 @@
+/* The distributed matrix of the setup. A rank holds whole rows, and a row's entries lie in global column order, so a
+ * kernel meets the same numbers in the same order on any partition.
+ *
+ * Functions that return a matrix give NULL after a failure, and take NULL then. Collective ones fail on all ranks. */
+#pragma once
+
+#include "core/halo.h"
+
+C_LINKAGE_BEGIN
+
+/* Where a row starts and how long it is, in one load. Rows may lie in any order and leave gaps, which lets a product
+ * write each row as soon as it is known. */
+typedef uint64_t Span;
+enum { LENGTH_BITS = 28, MAX_ROW_LENGTH = (1 << LENGTH_BITS) - 1 };
+#define MAX_ENTRIES (((Offset)1 << (64 - LENGTH_BITS)) - 1)
+
+INLINE Span span_of(Offset start, Index length) { return (Span)start << LENGTH_BITS | (Span)length; }
+INLINE Offset start_of(Span span) { return (Offset)(span >> LENGTH_BITS); }
+INLINE Index length_of(Span span) { return (Index)(span & MAX_ROW_LENGTH); }
+
+typedef struct {
+  Span *row;
+  Index *col;
+  double *val; /* a row-major block for each entry; NULL in a pattern */
+} Csr;
+
+/* This lane's share of a row's positions. */
+#define EACH_ENTRY(t, p, span) \
+  for (Offset p = start_of(span) + (t).lane, p##_end = start_of(span) + length_of(span); p < p##_end; p += (t).width)
+
+typedef struct {
+  int rows, cols;
+} Shape;
+#define SCALAR ((Shape){1, 1})
+
+INLINE void copy_block(double *to, Offset p, const double *from, Offset q, int size) {
+  if (size == 1) to[p] = from[q];
+  else
+    for (int e = 0; e < size; e++) to[p * size + e] = from[q * size + e];
+}
+
+/* The position of column j in a sorted row, or -1. */
+INLINE Offset find_entry(const Index *col, Span span, Index j) {
+  Index low = 0, high = length_of(span);
+  while (low < high) {
+    Index middle = (low + high) / 2;
+    if (col[start_of(span) + middle] < j) low = middle + 1;
+    else high = middle;
+  }
+  return low < length_of(span) && col[start_of(span) + low] == j ? start_of(span) + low : -1;
+}
+
+/* What one pass tells about a square scalar matrix. The figures are global, and the same on any partition. */
+typedef struct {
+  double *diagonal, *sum, *l1; /* of each row; l1 is the sum of magnitudes */
+  Global entries, longest_row;
+  Global zero_diagonal_row;                /* the first, or -1 */
+  int smallest_exponent, largest_exponent; /* of l1, over the rows that are not zero */
+  double mean_spread, largest_spread;      /* of l1 over the diagonal: at most 2 for a dominant diagonal */
+  bool both_signs;                         /* on the diagonal */
+  bool zero_row_sums;
+  bool exact_in_half; /* no off-diagonal entry needs more than 16 bits */
+} Facts;
+
+typedef struct Mat {
+  Ctx *c;
+  int references;
+  Space *space; /* of the rows */
+  Halo *halo;   /* of the columns */
+  Index rows, rows_below, rows_above; /* owned; and ghost rows, which are numbered like ghost columns */
+  Shape block;
+  Csr csr;
+  Offset entries, extent; /* on this rank, without and with the gaps */
+  Index longest;          /* no row on this rank is longer */
+  bool symmetric;         /* known to be, to rounding */
+  int unknowns_per_node;
+  Facts facts;       /* after mat_describe */
+  double *magnitude; /* on a coarse level, the size of the terms that were summed into each diagonal entry */
+} Mat;
+
+/* With room for `extent` entries; nothing is set. */
+Mat *mat_create(Space *rows, Halo *columns, Shape block, Offset extent);
+Mat *mat_create_with_ghost_rows(Space *rows, Halo *columns, Shape block, Offset extent, Index below, Index above);
+Mat *mat_retain(Mat *A);
+void mat_release(Mat *A);
+void mat_release_at(Mat **A);
+/* Releases the variable's matrix when its block ends. */
+#define HELD __attribute__((cleanup(mat_release_at)))
+/* A new reference, or NULL after a failure. */
+Mat *mat_if_sound(Ctx *c, Mat *A);
+
+static inline int block_size(const Mat *A) { return A->block.rows * A->block.cols; }
+static inline double mat_bytes(const Mat *A) { return 8. * A->rows + (4. + 8 * block_size(A)) * (double)A->entries; }
+/* The lanes that suit a pass over rows of this mean length. */
+int team_width(Offset entries, Index rows);
+static inline int mat_team(const Mat *A) { return team_width(A->entries, A->rows); }
+
+/* Makes the rows consecutive and empty, each with room for its length. */
+void lay_out_rows(Ctx *c, const Index *lengths, Index rows, Span *row);
+/* Collective. Reads a tally back and merges the ranks' tallies. */
+int tally_over_ranks(Ctx *c, const uint64_t *tally, int sums, int maxima, int64_t *totals);
+
+/* Collective. Copies and checks the caller's matrix, and describes it. Blocks become scalar entries. */
+Mat *mat_import(Ctx *c, const cairn_csr *given);
+/* Collective. Fills A->facts. */
+int mat_describe(Mat *A);
+/* Collective. Whether a described matrix equals its transpose, to rounding. */
+bool mat_is_symmetric(const Mat *A);
+/* Collective. A hash of the global pattern and values. */
+uint64_t mat_checksum(const Mat *A);
+
+/* Each row in column order; equal columns keep their order. */
+Mat *mat_sorted(Ctx *c, const Mat *A);
+/* Adds up the entries of a sorted row that have the same column. */
+void mat_merge_repeats(Mat *A);
+/* Collective. The same matrix with scalar entries. */
+Mat *mat_unblocked(Ctx *c, const Mat *A);
+
+/* Collective. B, with the rows that a connected halo of its row space lists as ghosts. */
+Mat *mat_fetch_rows(Ctx *c, Mat *B, const Halo *halo);
+/* Collective. Renumbers A's columns for these owners, keeping only the ghosts in use, and connects the halo. */
+int mat_own_columns(Ctx *c, Mat *A, Space *owners);
+/* Collective. A's halo is connected; so is the result's. */
+Mat *mat_transpose(Ctx *c, const Mat *A);
+/* Collective. A connected halo of `from`, whose ghosts are the rows that this rank gains in `to`. */
+Halo *halo_of_move(Ctx *c, Space *from, const Space *to);
+/* Collective. A square matrix on other ranges. */
+Mat *mat_redistribute(Ctx *c, Mat *A, Space *to);
+
+/* Collective. A B, for scalar matrices; A's halo is connected. Each entry's terms are added in ascending inner index.
+ * A product that is only the right factor of another needs no `finish`: sorted rows and a connected halo. */
+Mat *mat_multiply(Ctx *c, const Mat *A, Mat *B, bool finish);
+
+C_LINKAGE_END

@@ -1,0 +1,197 @@
+/* Vector updates and products for vectors of type Real. */
+#include "core/kernel.h"
+#include "core/solve_kernels.h"
+
+#ifdef __CUDACC__
+#define MULTIPLY_ADD(a, b, c) fma(a, b, c)
+#else
+#define MULTIPLY_ADD(a, b, c) ((a) * (b) + (c))
+#endif
+
+typedef struct {
+  Real *y, *sweep_x;
+  const Real *sweep_weight, *partner;
+  Real sweep_factor;
+  bool norm;
+} Outputs;
+
+/* Loaded early, so that all of a row's loads are in flight together. */
+typedef struct {
+  Real sweep_weight, partner;
+} OutputTerms;
+
+INLINE Real load_or(const Real *array, Offset i, Real otherwise) { return array ? array[i] : otherwise; }
+
+INLINE OutputTerms load_output_terms(Outputs out, Offset i) {
+  OutputTerms terms = {load_or(out.sweep_weight, i, 0), load_or(out.partner, i, 0)};
+  return terms;
+}
+
+INLINE void store_outputs(Outputs out, OutputTerms terms, Offset i, Real y, double *sum) {
+  if (out.y) out.y[i] = y;
+  if (out.sweep_weight) out.sweep_x[i] = out.sweep_factor * terms.sweep_weight * y;
+  if (out.norm) sum[0] = MULTIPLY_ADD((double)y, (double)y, sum[0]);
+  if (out.partner) sum[1] = MULTIPLY_ADD((double)y, (double)terms.partner, sum[1]);
+}
+
+INLINE double value_of(Coefficient c) {
+  UNROLL
+  for (int k = 0; k < 2; k++)
+    if (c.over[k]) c.factor *= !c.under[k] ? *c.over[k] : *c.under[k] == 0 ? 0 : *c.over[k] / *c.under[k];
+  return c.factor;
+}
+
+enum { TERMS = 3, STEPS = 2 };
+
+SUM_KERNEL(update_vectors, const Real *v[TERMS + STEPS]; Coefficient times[TERMS + STEPS]; double *wide_solution; Real *solution; Outputs out;) {
+  double times[TERMS + STEPS];
+  UNROLL
+  for (int k = 0; k < TERMS + STEPS; k++) times[k] = value_of(a.times[k]);
+  const Real t0 = (Real)times[0], t1 = (Real)times[1], t2 = (Real)times[2];
+  EACH_ITEM(items, i) {
+    Real v[TERMS + STEPS];
+    UNROLL
+    for (int k = 0; k < TERMS + STEPS; k++) v[k] = load_or(a.v[k], i, 0);
+    double wide = a.wide_solution ? a.wide_solution[i] : 0;
+    Real narrow = load_or(a.solution, i, 0);
+    OutputTerms terms = load_output_terms(a.out, i);
+    if (a.wide_solution || a.solution) {
+      double step = MULTIPLY_ADD(times[TERMS], (double)v[TERMS], times[TERMS + 1] * v[TERMS + 1]);
+      if (a.wide_solution) a.wide_solution[i] = wide + step;
+      else a.solution[i] = narrow + (Real)step;
+    }
+    store_outputs(a.out, terms, i, MULTIPLY_ADD(t2, v[2], MULTIPLY_ADD(t1, v[1], t0 * v[0])), sum);
+  }
+}
+
+/* All of a product but the matrix. */
+typedef struct {
+  const Real *x, *b, *weight;
+  const Real *own; /* multiplies x_i: the diagonal or the row sum, where the entries leave that out */
+  Real factor, keep, momentum;
+  bool differences;
+  Outputs out;
+} Surround;
+
+/* A row's result is base - scale * sum a_ij (x_j - centre). */
+typedef struct {
+  Real base, scale, centre;
+  OutputTerms terms;
+} RowStart;
+
+INLINE RowStart start_row(Surround s, Index i) {
+  Real x = s.own || s.keep != 0 ? s.x[i] : 0, b = load_or(s.b, i, 0), own = load_or(s.own, i, 0), weight = load_or(s.weight, i, 1);
+  Real y = s.momentum != 0 ? s.out.y[i] : 0;
+  RowStart row = {0, s.factor * weight, s.differences ? x : 0, load_output_terms(s.out, i)};
+  row.base = MULTIPLY_ADD(row.scale, b - own * x, MULTIPLY_ADD(s.keep, x, s.momentum * y));
+  return row;
+}
+
+INLINE void finish_row(Surround s, RowStart row, Index i, Real total, double *sum) {
+  store_outputs(s.out, row.terms, i, MULTIPLY_ADD(-row.scale, total, row.base), sum);
+}
+
+SUM_KERNEL(finish_rows, Surround s; const double *ax;) {
+  EACH_ITEM(items, i) finish_row(a.s, start_row(a.s, (Index)i), (Index)i, (Real)a.ax[i], sum);
+}
+
+/* Entries are rounded as they would be in a slice, so that a symmetric matrix stays symmetric. */
+INLINE Real rounded(double value, Precision stored) {
+  return stored == DOUBLE ? (Real)value : stored == SINGLE ? (Real)(float)value : (Real)from_half(to_half((float)value));
+}
+
+SUM_KERNEL(listed_rows, Surround s; Csr A; const Index *list; Numbering columns; const Real *ghosts; Precision stored; bool magnitudes;) {
+  enum { AHEAD = HOST_PASS ? 1 : 4 };
+  EACH_ITEM(items, item) {
+    const Index i = a.list ? a.list[item] : (Index)item;
+    const Span span = a.A.row[i];
+    const RowStart row = start_row(a.s, i);
+    Real total = 0;
+    for (Index first = t.lane; first < length_of(span); first += AHEAD * t.width) {
+      Index col[AHEAD];
+      double val[AHEAD];
+      Real x[AHEAD];
+      UNROLL
+      for (int u = 0; u < AHEAD; u++) {
+        Index k = first + u * t.width;
+        col[u] = a.A.col[start_of(span) + (k < length_of(span) ? k : first)], val[u] = k < length_of(span) ? a.A.val[start_of(span) + k] : 0;
+      }
+      UNROLL
+      for (int u = 0; u < AHEAD; u++) x[u] = *(is_ghost(a.columns.n, col[u]) ? a.ghosts + ghost_slot(a.columns, col[u]) : a.s.x + col[u]);
+      UNROLL
+      for (int u = 0; u < AHEAD; u++) {
+        Real term = rounded(val[u], a.stored) * (x[u] - row.centre);
+        total += a.magnitudes && term < 0 ? -term : term;
+      }
+    }
+    for (int step = t.width / 2; step; step /= 2) total += team_read(t, total, t.lane ^ step);
+    if (!t.lane) finish_row(a.s, row, i, total, sum);
+  }
+}
+
+typedef struct {
+  const Slice *slices;
+  const Index *indices;
+  const void *values;
+  Index rows;
+} Packed;
+
+#ifdef __CUDACC__
+#include "core/cuda/slices.cuh"
+#else
+#include "core/slices_cpu.h"
+#endif
+
+SUM_KERNEL(slices_half, Surround s; Packed A;) { multiply_slices(a.s, a.A, HALF, items, sum); }
+SUM_KERNEL(slices_single, Surround s; Packed A;) { multiply_slices(a.s, a.A, SINGLE, items, sum); }
+SUM_KERNEL(slices_double, Surround s; Packed A;) { multiply_slices(a.s, a.A, DOUBLE, items, sum); }
+
+#if HOST_PASS
+
+static Real *data_of(const Vec *v) { return v ? v->data : NULL; }
+
+static Outputs outputs_of(const Vec *y, const Extras *e) {
+  return (Outputs){data_of(y), data_of(e->sweep.x), data_of(e->sweep.weight), data_of(e->partner), (Real)e->sweep.factor, e->norm2};
+}
+
+static Sums sums_of(const Extras *extras, bool add) { return (Sums){{extras->norm2, extras->dot}, add}; }
+
+static void run_update(const Vec *like, const Update *u) {
+  update_vectors_args a = {.out = outputs_of(u->y, &u->extras)};
+  for (int k = 0; k < TERMS + STEPS; k++) {
+    Term term = k < TERMS ? u->terms[k] : u->steps[k - TERMS];
+    a.v[k] = data_of(term.v), a.times[k] = term.times;
+  }
+  if (u->solution && u->solution->precision == DOUBLE) a.wide_solution = u->solution->data;
+  else a.solution = data_of(u->solution);
+  update_vectors_launch(like->c, vec_size(like), 1, sums_of(&u->extras, false), a);
+}
+
+static Surround surround_of(const Operator *op, const Product *p, Precision stored, bool without_diagonal) {
+  bool differences = op->square && stored != DOUBLE;
+  const void *sums = sizeof(Real) == sizeof(double) ? (void *)op->A->facts.sum : op->narrow_sums;
+  const void *own = differences ? sums : op->square && without_diagonal ? op->A->facts.diagonal : NULL;
+  return (Surround){p->x->data, data_of(p->b), data_of(p->weight), own, (Real)p->factor, (Real)p->keep, (Real)p->momentum, differences, outputs_of(p->y, &p->extras)};
+}
+
+static void run_slices(const Operator *op, const Product *p, Precision stored) {
+  Ctx *c = op->A->c;
+  Surround s = surround_of(op, p, stored, true);
+  Packed A = {op->slices, op->indices, op->values[stored], op->A->rows};
+  Sums out = sums_of(&p->extras, false);
+  if (stored == HALF) LAUNCH_SUMS(c, slices_half, op->slice_count, MAX_TEAM, out, s, A);
+  else if (stored == SINGLE) LAUNCH_SUMS(c, slices_single, op->slice_count, MAX_TEAM, out, s, A);
+  else LAUNCH_SUMS(c, slices_double, op->slice_count, MAX_TEAM, out, s, A);
+}
+
+static void run_listed(const Operator *op, const Product *p, Precision stored) {
+  const Mat *A = op->A;
+  LAUNCH_SUMS(A->c, listed_rows, op->listed_count, team_width(op->listed_entries, op->listed_count), sums_of(&p->extras, op->slice_count),
+              surround_of(op, p, stored, false), A->csr, op->listed, A->halo->numbering, A->halo->ghost_values, stored, p->magnitudes);
+}
+
+static void run_finish(const Operator *op, const Product *p, const double *ax) {
+  LAUNCH_SUMS(op->A->c, finish_rows, op->A->rows, 1, sums_of(&p->extras, false), surround_of(op, p, DOUBLE, false), ax);
+}
+
+#endif

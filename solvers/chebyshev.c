@@ -1,0 +1,139 @@
+/* Chebyshev iteration on M A. Each step is x += damping M (b - A x) + inertia (x - previous x). */
+#include "solvers/solver.h"
+
+enum { WHOLE_SPECTRUM, UPPER_SPECTRUM, ROW_SUMS, GIVEN, LANCZOS_STEPS = 12 };
+
+typedef struct {
+  const Node *preconditioner;
+  int order, mode;
+  double highest, lowest;
+  Solver *M;
+  Vec previous, r, z;
+} Chebyshev;
+
+typedef struct {
+  double damping, inertia, rho;
+} Step;
+
+static Step next_step(const Chebyshev *ch, int k, Step last) {
+  double centre = (ch->highest + ch->lowest) / 2, radius = (ch->highest - ch->lowest) / 2;
+  if (!k) return (Step){1 / centre, 0, radius / centre};
+  double damping = 2 / (2 * centre - radius * last.rho), rho = damping * radius / 2;
+  return (Step){damping, rho * last.rho, rho};
+}
+
+/* The product can then apply M as well. */
+static bool is_fused(const Solver *s) {
+  Chebyshev *ch = s->self;
+  return ch->M && ch->M->diagonal && ch->M->options.max_iters == 1 && first_sweep_of(ch->M, &ch->previous).weight;
+}
+
+static void analyse(Solver *s) {
+  Chebyshev *ch = s->self;
+  ch->M = solver_add(s, ch->preconditioner, s->inner);
+  ch->previous = solver_vector(s);
+  if (!failed(s->c) && !is_fused(s)) ch->r = solver_vector(s), ch->z = solver_vector(s);
+}
+
+void dsterf_(const int *n, double *diagonal, double *off_diagonal, int *info);
+
+/* The extreme eigenvalues of the Lanczos matrix that a few steps of conjugate gradients give. */
+static void estimate_spectrum(Solver *s, double *lowest, double *highest) {
+  Chebyshev *ch = s->self;
+  PHASE(s->c, "Lanczos");
+  SCOPE(scope, s->c);
+  HELD_VEC Vec r = solver_vector(s), z = solver_vector(s), p = solver_vector(s), q = solver_vector(s);
+  double *dot = TEMP(scope, double, 1), diagonal[LANCZOS_STEPS], off[LANCZOS_STEPS], rho = 0, old_rho = 0, pq, alpha = 1;
+  if (agree(s->c)) return;
+  vec_hashed(&r, s->op->A->space->first);
+  int n = 0, info;
+  for (double first = 0; n < LANCZOS_STEPS; n++, old_rho = rho) {
+    const Vec *mr = precondition(ch->M, &r, &z, false, dot);
+    mem_read(s->c, &rho, dot, sizeof rho);
+    if (!n) first = rho;
+    double beta = n ? rho / old_rho : 0;
+    vec_update(&(Update){&p, {{mr, {1}}, {n ? &p : NULL, {beta}}}});
+    op_multiply(s->op, s->entries, &p, &q, (Extras){.dot = dot, .partner = &p});
+    mem_read(s->c, &pq, dot, sizeof pq);
+    if (agree(s->c) || !(rho / first > 1e-10) || !isfinite(pq / rho) || pq == 0) break;
+    if (n) off[n - 1] = sqrt(beta) / alpha;
+    diagonal[n] = pq / rho + beta / alpha;
+    alpha = rho / pq;
+    vec_update(&(Update){&r, {{&r, {1}}, {&q, {-alpha}}}});
+  }
+  if (!n) return;
+  dsterf_(&n, diagonal, off, &info);
+  bool negative = fabs(diagonal[0]) > fabs(diagonal[n - 1]);
+  *lowest = diagonal[negative ? n - 1 : 0], *highest = diagonal[negative ? 0 : n - 1];
+}
+
+/* To six bits, so that the rounding of a dot product, which varies with the partition, hardly ever shows. */
+static double coarsely(double value) {
+  int exponent;
+  return ldexp(round(64 * frexp(value, &exponent)), exponent - 6);
+}
+
+static void compute(Solver *s) {
+  Chebyshev *ch = s->self;
+  const Chebyshev *given = s->node->own;
+  if (ch->mode != GIVEN || !ch->M) {
+    double lowest = given->lowest, highest = given->highest;
+    estimate_spectrum(s, &lowest, &highest);
+    ch->highest = coarsely(1.08 * highest);
+    ch->lowest = ch->mode == WHOLE_SPECTRUM && lowest / highest > 0 ? coarsely(0.95 * lowest) : ch->highest / 8;
+  } else if (!(ch->lowest < ch->highest)) {
+    fail(s->c, CAIRN_ERROR_CONFIG, "cheby_min_lambda (%g) must be below cheby_max_lambda (%g)", ch->lowest, ch->highest);
+  }
+  if (is_fused(s)) s->first_sweep = (FirstSweep){ch->M->first_sweep.weight, next_step(ch, 0, (Step){0}).damping};
+}
+
+/* Writes the next x over the previous one, and swaps them. */
+static void advance(Solver *s, Apply a, double damping, double keep, double momentum, bool last) {
+  Chebyshev *ch = s->self;
+  Extras extras = last && a.dot ? (Extras){.dot = a.dot, .partner = a.b} : (Extras){0};
+  if (is_fused(s)) {
+    op_apply(s->op, &(Product){s->entries, a.x, a.b, s->first_sweep.weight, &ch->previous, damping, keep, momentum, .extras = extras});
+  } else {
+    op_residual(s->op, s->entries, a.b, a.x, &ch->r);
+    const Vec *z = precondition(ch->M, &ch->r, &ch->z, false, NULL);
+    vec_update(&(Update){&ch->previous, {{z, {damping}}, {a.x, {keep}}, {momentum != 0 ? &ch->previous : NULL, {momentum}}}, .extras = extras});
+  }
+  vec_swap(a.x, &ch->previous);
+}
+
+static void apply(Solver *s, Apply a) {
+  Chebyshev *ch = s->self;
+  for (int sweep = 0; sweep < a.count; sweep++) {
+    bool from_zero = a.zero_guess && !sweep;
+    Step step = {0};
+    for (int k = 0; k < ch->order; k++) {
+      bool last = sweep == a.count - 1 && k == ch->order - 1;
+      step = next_step(ch, k, step);
+      if (k || !from_zero) {
+        advance(s, a, step.damping, 1 + step.inertia, from_zero && k == 1 ? 0 : -step.inertia, last);
+        continue;
+      }
+      if (!is_fused(s)) vec_copy(a.x, precondition(ch->M, a.b, &ch->z, false, NULL), step.damping);
+      else if (!a.swept) vec_first_sweep((FirstSweep){s->first_sweep.weight, step.damping, a.x}, a.b);
+      if (last && a.dot) vec_dot(a.b, a.x, a.dot);
+    }
+  }
+}
+
+static void destroy(Solver *s) {
+  Chebyshev *ch = s->self;
+  vec_free(&ch->z);
+  vec_free(&ch->r);
+  vec_free(&ch->previous);
+}
+
+static const Param params[] = {
+    {"preconditioner", PARAM_SOLVER, offsetof(Chebyshev, preconditioner), .init = "JACOBI_L1", .amgx_init = "AMG", .help = "The M of M A"},
+    {"chebyshev_polynomial_order", PARAM_INT, offsetof(Chebyshev, order), .init = "2", .amgx_init = "5", .range = "[1,1000]", .help = "Steps in a sweep"},
+    {"chebyshev_lambda_estimate_mode", PARAM_INT, offsetof(Chebyshev, mode), .init = "1", .amgx_init = "0", .range = "[0,3]",
+     .help = "The interval: 0 the spectrum, by Lanczos; 1 and 2 its upper seven eighths; 3 the two bounds below"},
+    {"cheby_max_lambda", PARAM_REAL, offsetof(Chebyshev, highest), .init = "1", .range = "(0,inf)", .help = "Upper bound in mode 3"},
+    {"cheby_min_lambda", PARAM_REAL, offsetof(Chebyshev, lowest), .init = "0.125", .range = "[0,inf)", .help = "Lower bound in mode 3"},
+    {0}};
+
+const SolverType chebyshev_type = {{"CHEBYSHEV", NULL, "Chebyshev polynomial of the preconditioned matrix", sizeof(Chebyshev), params}, analyse, compute, destroy, apply};

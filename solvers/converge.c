@@ -1,0 +1,197 @@
+#include "solvers/converge.h"
+
+#include <float.h>
+
+/* A recurrence drifts from the true residual by its rounding, relative to where it started. It is therefore replaced
+ * after it has dropped by this much. */
+static double trusted_drop(Precision precision, Precision entries) { return entries == HALF ? 3e-2 : precision == SINGLE || entries == SINGLE ? 5e-5 : 1e-12; }
+
+typedef struct {
+  Solver *s;
+  const Problem *problem;
+  Record *record;
+  bool keep_history;
+  Vec r, correction, best;
+  const Vec *residual; /* r, or b for a zero guess */
+  double scale;        /* a power of two, from true residuals to the solver's */
+  double norm, l2;     /* of the true residual at the last check */
+  double first, largest, best_norm, lowest_estimate;
+  int lowest_at, limit;
+  bool best_is_zero;
+} Run;
+
+static double norm_of(const Options *o, Norms norms) { return o->norm == NORM_L2 ? norms.l2 : o->norm == NORM_L1 ? norms.l1 : norms.largest; }
+
+static bool passes(const Run *run, double norm) {
+  const Options *o = &run->s->options;
+  if (norm <= o->absolute_tolerance) return true;
+  if (!o->monitor_residual) return false;
+  switch (o->convergence) {
+    case RELATIVE_RHS: return norm <= o->tolerance * run->record->rhs_norm;
+    case ABSOLUTE: return norm < o->tolerance;
+    case RELATIVE_MAX:
+    case RELATIVE_MAX_CORE: return norm <= o->tolerance * run->largest;
+    case COMBINED_REL_INI_ABS: return norm < o->tolerance || norm <= o->alt_rel_tolerance * run->first;
+    default: return norm <= o->tolerance * run->first;
+  }
+}
+
+static void note(Run *run, double norm) {
+  Record *record = run->record;
+  if (norm > run->largest) run->largest = norm;
+  if (norm < run->lowest_estimate) run->lowest_estimate = norm, run->lowest_at = record->iterations;
+  if (!run->keep_history) return;
+  if ((size_t)record->iterations >= record->capacity) {
+    double *grown = HOST_NEW(run->s->c, double, 2 * record->capacity + 512);
+    if (agree(run->s->c) || !grown) {
+      mem_free(run->s->c, grown);
+      return;
+    }
+    if (record->history) memcpy(grown, record->history, sizeof *grown * record->capacity);
+    mem_free(run->s->c, record->history);
+    record->history = grown, record->capacity = 2 * record->capacity + 512;
+  }
+  record->history[record->iterations] = norm;
+}
+
+static void measure(Run *run, bool x_is_zero) {
+  const Problem *p = run->problem;
+  const Space *space = p->exact->A->space;
+  PHASE(run->s->c, "check");
+  if (p->zero_mean && !x_is_zero) vec_shift(p->x, -vec_sum(p->x, vec_norms(p->x, space->first).largest) / (double)space->total);
+  if (!x_is_zero) op_residual(p->exact, DOUBLE, p->b, p->x, &run->r);
+  run->residual = x_is_zero ? p->b : &run->r;
+  Norms norms = vec_norms(run->residual, space->first);
+  run->norm = norm_of(&run->s->options, norms), run->l2 = norms.l2;
+}
+
+/* Whether the residual is no more than the rounding of |A||x| + |b|. Overwrites r. */
+static bool is_at_rounding_level(Run *run) {
+  const Problem *p = run->problem;
+  op_apply(p->exact, &(Product){DOUBLE, p->x, .y = &run->r, .factor = 1, .magnitudes = true});
+  double terms = norm_of(&run->s->options, vec_norms(&run->r, 0)) + run->record->rhs_norm;
+  return run->norm <= 4 * (p->x->precision == DOUBLE ? DBL_EPSILON : FLT_EPSILON) * terms;
+}
+
+static void keep_if_best(Run *run, bool x_is_zero) {
+  if (!(run->norm < run->best_norm)) return;
+  run->best_norm = run->norm, run->best_is_zero = x_is_zero;
+  if (x_is_zero) return;
+  if (!run->best.c) run->best = vec_create(run->s->c, run->r.rows, run->r.precision);
+  vec_copy(&run->best, run->problem->x, 1);
+}
+
+static void restore_best(Run *run) {
+  if (run->norm <= run->best_norm || run->best_norm == INFINITY) return;
+  if (run->best_is_zero) vec_zero(run->problem->x);
+  else vec_copy(run->problem->x, &run->best, 1);
+  run->norm = run->best_norm;
+}
+
+/* Collective. Counts an iteration, and says whether to stop for a reason other than success. */
+static cairn_status count_iteration(Run *run, double norm) {
+  const Options *o = &run->s->options;
+  Record *record = run->record;
+  record->iterations++;
+  note(run, norm);
+  if (run->s->monitor) {
+    cairn_progress progress = {1, record->iterations, run->s->op->A->space->total, norm / record->rhs_norm};
+    if (max_over_ranks(run->s->c, solver_report(run->s, progress) != 0)) return CAIRN_STOPPED;
+  }
+  if (!isfinite(norm) || (o->rel_div_tolerance > 0 && norm > o->rel_div_tolerance * run->first)) return CAIRN_DIVERGED;
+  if (o->stall_iters && o->monitor_residual && record->iterations - run->lowest_at >= o->stall_iters) return CAIRN_STAGNATED;
+  return record->iterations < run->limit ? CAIRN_NOT_SOLVED : CAIRN_ITERATION_LIMIT;
+}
+
+/* Steps until the estimate has fallen to `enough`, or there is another reason to check. */
+static cairn_status krylov_stretch(Run *run, bool keep_direction, double enough, double *estimate) {
+  Solver *s = run->s;
+  Correction to = {run->problem->x, 1 / run->scale, true};
+  cairn_status status = CAIRN_NOT_SOLVED;
+  vec_copy(&s->residual, run->residual, run->scale);
+  s->type->start(s, keep_direction);
+  do {
+    double l2 = s->type->step(s, to) / run->scale;
+    if (isnan(l2) || failed(s->c)) {
+      status = CAIRN_BREAKDOWN;
+      break;
+    }
+    /* The method knows the 2-norm; another norm is taken to fall in step with it. */
+    status = count_iteration(run, *estimate = l2 * (run->norm / run->l2));
+  } while (status == CAIRN_NOT_SOLVED && !passes(run, *estimate) && *estimate > enough && !s->wants_residual);
+  if (s->type->flush) s->type->flush(s, to);
+  measure(run, false);
+  note(run, run->norm);
+  return status;
+}
+
+static cairn_status stationary_step(Run *run) {
+  vec_copy(&run->r, run->residual, run->scale);
+  solver_iterate(run->s, (Apply){&run->r, &run->correction, 1, true});
+  vec_update(&(Update){.solution = run->problem->x, .steps = {{&run->correction, {1 / run->scale}}}});
+  measure(run, false);
+  return count_iteration(run, run->norm);
+}
+
+/* Brings the residual near the root of the matrix's entries, so that narrow vectors hold both it and the correction. */
+static double choose_scale(const Run *run) {
+  const Facts *facts = &run->s->op->A->facts;
+  return power_of_two(MAX(-200, MIN((facts->smallest_exponent + facts->largest_exponent) / 4, 200)) - exponent_of(run->l2));
+}
+
+static cairn_status iterate(Run *run) {
+  Solver *s = run->s;
+  const bool krylov = s->type->step, tested = s->options.monitor_residual;
+  double drop = trusted_drop(s->precision, s->entries);
+  bool in_step = false; /* the recurrence agreed with the last check */
+  int failures = 0;     /* checks in a row that found no progress where there should have been some */
+  for (bool zero = run->problem->zero_guess;; zero = false) {
+    keep_if_best(run, zero);
+    if (agree(s->c)) return CAIRN_NOT_SOLVED;
+    if (!in_step) run->scale = choose_scale(run);
+    double before = run->norm, estimate = before;
+    cairn_status status = krylov ? krylov_stretch(run, in_step, drop * before, &estimate) : stationary_step(run);
+    if (passes(run, run->norm)) return CAIRN_CONVERGED;
+    if (!isfinite(run->norm)) return status == CAIRN_BREAKDOWN ? status : CAIRN_DIVERGED;
+    in_step = krylov && run->norm <= 2 * estimate;
+    if (krylov && !in_step) drop = 0.1;
+    bool fruitless = krylov ? !in_step && run->norm > 0.6 * before : run->norm >= run->best_norm;
+    failures = fruitless ? failures + 1 : 0;
+    if (status != CAIRN_NOT_SOLVED) return status != CAIRN_STOPPED && tested && is_at_rounding_level(run) ? CAIRN_ROUNDING_LIMIT : status;
+    if (!tested || !fruitless || (!krylov && failures % 3)) continue;
+    if (is_at_rounding_level(run)) return CAIRN_ROUNDING_LIMIT;
+    if (krylov && failures == 3) return CAIRN_STAGNATED;
+    measure(run, false);
+  }
+}
+
+void converge(Solver *s, const Problem *problem, Record *record) {
+  Record unused = {0};
+  Run run = {s, problem, record ? record : &unused, record, .best_norm = INFINITY, .lowest_estimate = INFINITY};
+  record = run.record;
+  run.r = vec_create(s->c, problem->x->rows, problem->x->precision);
+  if (!s->type->step) run.correction = vec_create(s->c, run.r.rows, run.r.precision);
+  run.limit = problem->max_iters;
+  if (!problem->zero_guess) record->rhs_norm = norm_of(&s->options, vec_norms(problem->b, 0));
+  /* With b = 0 no relative test could pass short of the exact answer, and that is known. */
+  Problem from = *problem;
+  from.zero_guess |= record->rhs_norm == 0 && !record->iterations;
+  run.problem = &from;
+  if (from.zero_guess) vec_zero(problem->x);
+  measure(&run, from.zero_guess);
+  if (from.zero_guess) record->rhs_norm = run.norm;
+  note(&run, run.norm);
+  run.first = record->history ? record->history[0] : run.norm;
+
+  cairn_status status = passes(&run, run.norm) ? CAIRN_CONVERGED
+                        : !isfinite(run.norm)  ? CAIRN_DIVERGED
+                        : record->iterations >= run.limit ? CAIRN_ITERATION_LIMIT
+                                                          : iterate(&run);
+  if (!s->options.monitor_residual && (status == CAIRN_ITERATION_LIMIT || status == CAIRN_CONVERGED))
+    status = run.norm <= run.first ? CAIRN_UNCHECKED : CAIRN_DIVERGED;
+  if (status != CAIRN_CONVERGED && status != CAIRN_UNCHECKED) restore_best(&run);
+  record->status = status, record->residual = run.norm;
+  vec_free(&run.best);
+  vec_free(&run.correction);
+  vec_free(&run.r);
+}

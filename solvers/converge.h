@@ -1,0 +1,33 @@
+/* Runs a solver until its test holds for the residual recomputed from the matrix itself, or until it is clear that it
+ * will not. */
+#pragma once
+
+#include "solvers/solver.h"
+
+C_LINKAGE_BEGIN
+
+typedef struct {
+  const Operator *exact; /* a plain one */
+  const Vec *b;
+  Vec *x; /* ends as the best iterate */
+  bool zero_guess;
+  int max_iters;
+  bool zero_mean; /* the constant is in the null space; b has none of it */
+} Problem;
+
+/* Starts zeroed. A later run on the same b goes on from it. */
+typedef struct {
+  cairn_status status;
+  int iterations;
+  double rhs_norm, residual;
+  double *history; /* iterations + 1 norms; mem_free it */
+  size_t capacity;
+} Record;
+
+/* Collective. `record` may be NULL. */
+void converge(Solver *s, const Problem *problem, Record *record);
+
+/* Collective. solver_apply with no test. */
+void solver_iterate(Solver *s, Apply apply);
+
+C_LINKAGE_END
