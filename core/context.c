@@ -23,8 +23,7 @@ int error_set(Error *error, int code, const char *format, ...) {
 double wall_seconds(void) { return omp_get_wtime(); }
 
 void context_enter(Ctx *c) {
-  c->error.code = 0;
-  c->error.text[0] = 0;
+  c->error = c->broken;
   if (ON_GPU(c)) gpu_enter(c);
 }
 

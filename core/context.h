@@ -49,6 +49,7 @@ typedef struct cairn_context {
   void *stream;
   Engine engine; /* of the call in progress */
   Error error;
+  Error broken; /* why it did not start; every call then fails with this */
   struct Allocation *allocations;
   size_t allocation_count, allocation_capacity;
   int64_t bytes, peak_bytes;

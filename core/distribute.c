@@ -51,11 +51,6 @@ TEAM_KERNEL(scatter_columns, Csr A, T; Shape block;) {
   }
 }
 
-TALLY_KERNEL(measure_rows, 1, 1, const Index *length;) {
-  tally[0] += a.length[i];
-  tally[1] = MAX(tally[1], (uint64_t)a.length[i]);
-}
-
 #if HOST_PASS
 
 /* Rows from other ranks. Their columns index `columns.ghost`, a list of global indices. */
@@ -128,24 +123,6 @@ static const Index *list_ghosts(Scope *scope, const Halo *halo) {
   return upload(scope, list, sizeof *list * halo->ghosts);
 }
 
-/* A matrix with room for rows of these lengths, which are indexed like its rows. */
-static Mat *create_for_lengths(Space *rows, Halo *columns, Shape block, Offset entries, const Index *lengths, Index below, Index above) {
-  Ctx *c = rows->c;
-  if (failed(c)) return NULL;
-  SCOPE(scope, c);
-  Index all = below + rows->n + above;
-  HELD Mat *A = mat_create_with_ghost_rows(rows, columns, block, entries, below, above);
-  if (!A) return NULL;
-  lay_out_rows(c, lengths - below, all, A->csr.row - below);
-  uint64_t *tally = TEMP_ZEROS(scope, uint64_t, 2);
-  int64_t found[2];
-  LAUNCH_TALLY(c, measure_rows, all, 1, tally, lengths - below);
-  mem_read(c, found, tally, sizeof found);
-  if (found[1] > MAX_ROW_LENGTH) fail(c, CAIRN_ERROR_LIMIT, "a row would have 2^28 entries or more");
-  A->entries = found[0], A->longest = (Index)found[1];
-  return mat_if_sound(c, A);
-}
-
 /* A's own rows, with each row of the parcel appended to the row that `list` names. */
 static Mat *join_rows(Ctx *c, const Mat *A, const Parcel *parcel, const Index *list, Index below, Index above) {
   SCOPE(scope, c);
@@ -157,7 +134,7 @@ static Mat *join_rows(Ctx *c, const Mat *A, const Parcel *parcel, const Index *l
   Halo *halo = halo_create(A->halo->space, columns, count);
   LAUNCH(c, add_lengths, A->rows, A->csr.row, NULL, lengths + below);
   LAUNCH(c, add_lengths, parcel->rows, parcel->csr.row, list, lengths + below);
-  HELD Mat *joined = create_for_lengths(A->space, halo, A->block, A->entries + parcel->entries, lengths + below, below, above);
+  HELD Mat *joined = mat_create_for_lengths(A->space, halo, A->block, lengths + below, below, above);
   halo_release(halo);
   if (!joined) return NULL;
   Numbering numbering = joined->halo->numbering;
@@ -207,7 +184,7 @@ static Mat *transpose_locally(Ctx *c, const Mat *A) {
   Index *count = GHOSTED_ZEROS(scope, A->halo, Index);
   LAUNCH_TEAMS(c, count_columns, A->rows, team_width(3 * A->entries, A->rows), A->csr, count);
   Halo *columns = halo_create(A->space, NULL, 0);
-  Mat *T = create_for_lengths(A->halo->space, columns, (Shape){A->block.cols, A->block.rows}, A->entries, count, at.lower, at.upper);
+  Mat *T = mat_create_for_lengths(A->halo->space, columns, (Shape){A->block.cols, A->block.rows}, count, at.lower, at.upper);
   halo_release(columns);
   if (T) LAUNCH_TEAMS(c, scatter_columns, A->rows, team_width(3 * A->entries, A->rows), A->csr, T->csr, A->block);
   return T;
@@ -253,7 +230,7 @@ Mat *mat_redistribute(Ctx *c, Mat *A, Space *to) {
   Csr run = {all->csr.row + first, all->csr.col, all->csr.val};
   Index *lengths = TEMP_ZEROS(scope, Index, to->n);
   LAUNCH(c, add_lengths, to->n, run.row, NULL, lengths);
-  HELD Mat *moved = create_for_lengths(to, all->halo, A->block, all->entries, lengths, 0, 0);
+  HELD Mat *moved = mat_create_for_lengths(to, all->halo, A->block, lengths, 0, 0);
   if (moved) LAUNCH_TEAMS(c, append_rows, to->n, mat_team(moved), run, moved->csr, block_size(A), NULL, all->halo->numbering, all->halo->numbering);
   mat_own_columns(c, moved, to);
   return mat_if_sound(c, moved);

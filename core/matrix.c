@@ -8,6 +8,11 @@ enum { LONGEST_RANKED = 4096 }; /* ranking a row is quadratic, so longer ones ge
 
 KERNEL(start_rows, const Offset *start; Span *row;) { a.row[i] = span_of(a.start[i], 0); }
 
+TALLY_KERNEL(measure_rows, 1, 1, const Index *length;) {
+  tally[0] += a.length[i];
+  tally[1] = MAX(tally[1], (uint64_t)a.length[i]);
+}
+
 TEAM_KERNEL(rank_entries, Csr from, to; int size; uint8_t *too_long;) {
   Span span = a.from.row[i];
   Index length = length_of(span);
@@ -54,7 +59,7 @@ TEAM_KERNEL(unblock, Csr from, to; Shape block;) {
 
 #if HOST_PASS
 
-Mat *mat_create_with_ghost_rows(Space *rows, Halo *columns, Shape block, Offset extent, Index below, Index above) {
+static Mat *create_with_ghost_rows(Space *rows, Halo *columns, Shape block, Offset extent, Index below, Index above) {
   Ctx *c = rows->c;
   if (extent > MAX_ENTRIES) fail(c, CAIRN_ERROR_LIMIT, "rank %d would hold %lld entries; the limit is 2^36 - 1", c->rank, (long long)extent);
   Mat *A = HOST_NEW(c, Mat, 1);
@@ -68,7 +73,25 @@ Mat *mat_create_with_ghost_rows(Space *rows, Halo *columns, Shape block, Offset 
 }
 
 Mat *mat_create(Space *rows, Halo *columns, Shape block, Offset extent) {
-  return mat_create_with_ghost_rows(rows, columns, block, extent, 0, 0);
+  return create_with_ghost_rows(rows, columns, block, extent, 0, 0);
+}
+
+Mat *mat_create_for_lengths(Space *rows, Halo *columns, Shape block, const Index *lengths, Index below, Index above) {
+  Ctx *c = rows->c;
+  if (failed(c)) return NULL;
+  SCOPE(scope, c);
+  Index all = below + rows->n + above;
+  uint64_t *tally = TEMP_ZEROS(scope, uint64_t, 2);
+  Offset *start = TEMP(scope, Offset, all), found[2];
+  LAUNCH_TALLY(c, measure_rows, all, 1, tally, lengths - below);
+  mem_read(c, found, tally, sizeof found);
+  if (found[1] > MAX_ROW_LENGTH) fail(c, CAIRN_ERROR_LIMIT, "a row would have 2^28 entries or more");
+  Mat *A = create_with_ghost_rows(rows, columns, block, found[0], below, above);
+  if (!A) return NULL;
+  A->entries = found[0], A->longest = (Index)found[1];
+  scan_counts(c, lengths - below, all, start);
+  LAUNCH(c, start_rows, all, start, A->csr.row - below);
+  return A;
 }
 
 Mat *mat_retain(Mat *A) {
@@ -103,13 +126,6 @@ int team_width(Offset entries, Index rows) {
   int per_lane = rows < 30000 ? 1 : 3, width = 1;
   while (width < MAX_TEAM && entries >= (Offset)rows * 2 * width * per_lane) width *= 2;
   return width;
-}
-
-void lay_out_rows(Ctx *c, const Index *lengths, Index rows, Span *row) {
-  SCOPE(scope, c);
-  Offset *start = TEMP(scope, Offset, rows);
-  scan_counts(c, lengths, rows, start);
-  LAUNCH(c, start_rows, rows, start, row);
 }
 
 int tally_over_ranks(Ctx *c, const uint64_t *tally, int sums, int maxima, int64_t *totals) {

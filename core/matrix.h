@@ -80,7 +80,8 @@ typedef struct Mat {
 
 /* With room for `extent` entries; nothing is set. */
 Mat *mat_create(Space *rows, Halo *columns, Shape block, Offset extent);
-Mat *mat_create_with_ghost_rows(Space *rows, Halo *columns, Shape block, Offset extent, Index below, Index above);
+/* Its rows are consecutive and empty, each with room for its length. `lengths` is indexed like them, ghost rows too. */
+Mat *mat_create_for_lengths(Space *rows, Halo *columns, Shape block, const Index *lengths, Index below, Index above);
 Mat *mat_retain(Mat *A);
 void mat_release(Mat *A);
 void mat_release_at(Mat **A);
@@ -95,8 +96,6 @@ static inline double mat_bytes(const Mat *A) { return 8. * A->rows + (4. + 8 * b
 int team_width(Offset entries, Index rows);
 static inline int mat_team(const Mat *A) { return team_width(A->entries, A->rows); }
 
-/* Makes the rows consecutive and empty, each with room for its length. */
-void lay_out_rows(Ctx *c, const Index *lengths, Index rows, Span *row);
 /* Collective. Reads a tally back and merges the ranks' tallies. */
 int tally_over_ranks(Ctx *c, const uint64_t *tally, int sums, int maxima, int64_t *totals);
 

@@ -7,7 +7,7 @@ C_LINKAGE_BEGIN
 
 /* HALF is for matrix entries only. It has a float's range and 8 bits of significand, like bfloat16. */
 typedef enum { DOUBLE, SINGLE, HALF, PRECISIONS } Precision;
-INLINE int bytes_of(Precision precision) { return 8 >> precision; }
+static inline int bytes_of(Precision precision) { return 8 >> precision; }
 
 /* This rank's rows, without ghosts. */
 typedef struct {

@@ -70,7 +70,8 @@ static void estimate_spectrum(Solver *s, double *lowest, double *highest) {
 /* To six bits, so that the rounding of a dot product, which varies with the partition, hardly ever shows. */
 static double coarsely(double value) {
   int exponent;
-  return ldexp(round(64 * frexp(value, &exponent)), exponent - 6);
+  double fraction = frexp(value, &exponent);
+  return ldexp(round(64 * fraction), exponent - 6);
 }
 
 static void compute(Solver *s) {

@@ -150,7 +150,8 @@ static cairn_status iterate(Run *run) {
     if (agree(s->c)) return CAIRN_NOT_SOLVED;
     if (!in_step) run->scale = choose_scale(run);
     double before = run->norm, estimate = before;
-    cairn_status status = krylov ? krylov_stretch(run, in_step, drop * before, &estimate) : stationary_step(run);
+    double enough = MAX(drop * before, MIN(0.1 * before, 1e-14 * run->first)); /* near the end of double, check often */
+    cairn_status status = krylov ? krylov_stretch(run, in_step, enough, &estimate) : stationary_step(run);
     if (passes(run, run->norm)) return CAIRN_CONVERGED;
     if (!isfinite(run->norm)) return status == CAIRN_BREAKDOWN ? status : CAIRN_DIVERGED;
     in_step = krylov && run->norm <= 2 * estimate;

@@ -87,6 +87,18 @@ void solver_free(Solver *s) {
   }
 }
 
+void solver_follow(Solver *s, const Node *node) {
+  for (const Param *p = node->method->params; p && p->name; p++) {
+    if (p->type != PARAM_SOLVER) continue;
+    const Node **old = (const Node **)((char *)s->self + p->offset), *child_node = *(const Node **)((char *)node->own + p->offset);
+    for (Solver *child = s->children; child; child = child->next)
+      if (child->node == *old) solver_follow(child, child_node);
+    *old = child_node;
+  }
+  s->node = node;
+  s->options = *(const Options *)node->common;
+}
+
 Solver *solver_find(Solver *s, const SolverType *type) {
   for (; s; s = s->next) {
     Solver *found = s->type == type ? s : solver_find(s->children, type);

@@ -77,6 +77,8 @@ Solver *solver_add(Solver *parent, const Node *node, Operator *op);
 /* Collective. The same with no parent; free it after a failure too. */
 Solver *solver_create_root(Ctx *c, const Node *node, Operator *op, Operator *inner, cairn_monitor *monitor, void *user);
 void solver_free(Solver *s);
+/* Moves the solvers over to a tree that differs from theirs only in live parameters. */
+void solver_follow(Solver *s, const Node *node);
 /* The first solver of this type in the tree, or NULL. */
 Solver *solver_find(Solver *s, const SolverType *type);
 /* Tells the root's monitor, and returns its answer. */

@@ -1,0 +1,41 @@
+/* Algebraic multigrid, as a solver. */
+#pragma once
+
+#include "amg/classical/classical.h"
+#include "solvers/solver.h"
+
+C_LINKAGE_BEGIN
+
+enum { MOST_LEVELS = 100 };
+typedef enum { V_CYCLE, W_CYCLE, F_CYCLE } Cycle;
+
+typedef struct {
+  Operator *A;     /* the first level's belongs to the parent */
+  Operator *P, *R; /* from and to the next level */
+  Solver *solver;  /* the smoother, or the last level's direct solver */
+  bool solves;     /* it is the latter */
+  Vec b, x, r;
+} Level;
+
+typedef struct {
+  const Node *smoother, *finest_smoother, *coarse_solver;
+  int algorithm, cycle, presweeps, postsweeps, finest_sweeps, coarsest_sweeps;
+  int max_levels, max_coarse_rows, min_coarse_rows, dense_lu_num_rows, dense_lu_max_rows, print_grid_stats;
+  double coarsen_threshold;
+  Classical classical;
+  int depth;
+  Level levels[MOST_LEVELS];
+} Amg;
+
+extern const SolverType amg_type;
+
+/* Collective. Builds the levels and their solvers. */
+void hierarchy_build(Solver *s);
+void hierarchy_free(Solver *s);
+/* Collective. Covers the pattern and values of every level's matrix and prolongator. */
+uint64_t hierarchy_checksum(const Solver *s);
+
+/* The sweeps of a smoothing step on a level, where the others have `usual`. */
+static inline int sweeps_on(const Amg *amg, int level, int usual) { return !level && usual && amg->finest_sweeps >= 0 ? amg->finest_sweeps : usual; }
+
+C_LINKAGE_END

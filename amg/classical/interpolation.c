@@ -1,0 +1,187 @@
+/* Extended+i and multipass interpolation. Both form a fine point's row as a weighted sum of its strong neighbours'
+ * rows. Extended+i is in the matrix-product form of Li, Sjogreen and Yang (2021), where a fine neighbour passes its
+ * connection on to its own strong coarse neighbours and to the point itself. */
+#include "amg/classical/classical.h"
+#include "amg/truncation.h"
+
+/* ---- Direct connections: a coarse point's row is itself, a fine point's its strong coarse entries of A. ---- */
+
+TEAM_KERNEL(count_direct, Csr S; const Index *coarse; Index *length;) {
+  Index count = 0;
+  if (a.coarse[i] == NOT_COARSE) EACH_ENTRY(t, p, a.S.row[i]) count += a.coarse[a.S.col[p]] != NOT_COARSE;
+  count = team_sum_index(t, count);
+  if (!t.lane) a.length[i] = a.coarse[i] == NOT_COARSE ? count : 1;
+}
+
+/* `total` is the sum of a fine point's row, and zero for a coarse point. */
+TEAM_KERNEL(fill_direct, Strength s; const Index *coarse; Csr D; double *total;) {
+  const Index self = a.coarse[i];
+  const Offset first = start_of(a.D.row[i]);
+  const Span span = self == NOT_COARSE ? a.s.A.row[i] : 0;
+  const double diagonal = a.s.diagonal[i], cut = a.s.cut[i];
+  FixedSum sum = fixed_start(a.s.l1[i], 1);
+  Index count = 0;
+  for (Index k = t.lane; k - t.lane < length_of(span); k += t.width) {
+    Offset p = start_of(span) + k;
+    Index col = k < length_of(span) && is_strong(a.s, i, p, diagonal, cut) ? a.coarse[a.s.A.col[p]] : NOT_COARSE;
+    Index at = team_append(t, col != NOT_COARSE, &count);
+    if (col != NOT_COARSE) a.D.col[first + at] = col, a.D.val[first + at] = a.s.A.val[p], fixed_add(&sum, a.s.A.val[p]);
+  }
+  double total = fixed_total(t, sum);
+  if (t.lane) return;
+  if (self != NOT_COARSE) a.D.col[first] = self, a.D.val[first] = 1, count = 1;
+  a.D.row[i] = span_of(first, count), a.total[i] = total;
+}
+
+ROW_BUILDER(join_rows, Csr S, D; const Index *fine_of;) {
+  const Span span = a.S.row[a.fine_of[i]];
+  for (Index k = t.lane; k - t.lane < length_of(span); k += t.width)
+    row_add_rows(t, row, a.D, 0, k < length_of(span) ? a.D.row[a.S.col[start_of(span) + k]] : 0);
+}
+
+/* The divisor of a fine point's row. Its terms and the divisor add up to the row sum of A, as nothing is lost but
+ * only moved; should that leave next to nothing, the row is made to interpolate constants. */
+INLINE double divisor_for(Strength s, Index i, double moved) {
+  double rest = s.sum[i] - moved;
+  return rest / s.diagonal[i] > 1e-3 ? rest : -moved;
+}
+
+/* `mirror` is A with ghost rows, unless A is symmetric. */
+ROW_BUILDER(extended_rows, Strength s; Csr D, mirror; const double *total; Truncation cut;) {
+  const Span span = a.s.A.row[i], own = a.D.row[i];
+  if (a.total[i] == 0 && length_of(own)) {
+    if (!t.lane) row_add(t, row, a.D.col[start_of(own)], 1);
+    return;
+  }
+  const double diagonal = a.s.diagonal[i], cut = a.s.cut[i];
+  for (Index k = t.lane; k - t.lane < length_of(span); k += t.width) {
+    Offset p = start_of(span) + k;
+    double weight = 0;
+    Span reach = 0;
+    if (k < length_of(span) && is_strong(a.s, i, p, diagonal, cut)) {
+      Index j = a.s.A.col[p];
+      double total = a.total[j], back = weight = a.s.A.val[p];
+      reach = a.D.row[j];
+      if (total != 0 && a.mirror.row) {
+        Offset q = find_entry(a.mirror.col, a.mirror.row[j], i);
+        back = q < 0 ? 0 : a.mirror.val[q];
+      }
+      if (total != 0) weight /= total + ((back < 0) == (total < 0) ? back : 0);
+    }
+    row_add_rows(t, row, a.D, weight, reach);
+  }
+  row_close(t, row);
+  double moved = row_sum(t, row);
+  finish_weights(t, row, i, moved, -1 / divisor_for(a.s, i, moved), a.cut);
+}
+
+KERNEL(keep_coarse_rows, const double *total; Span *row;) {
+  if (a.total[i] != 0) a.row[i] = 0;
+}
+
+/* Rows that P has stay; an empty one is made from those of its strong neighbours. */
+ROW_BUILDER(multipass_rows, Strength s; Csr P; Truncation cut;) {
+  const Span span = a.s.A.row[i], own = a.P.row[i];
+  if (length_of(own)) {
+    row_add_rows(t, row, a.P, 1, t.lane ? 0 : own);
+    return;
+  }
+  const double diagonal = a.s.diagonal[i], cut = a.s.cut[i];
+  FixedSum used = fixed_start(a.s.l1[i], 1);
+  for (Index k = t.lane; k - t.lane < length_of(span); k += t.width) {
+    Offset p = start_of(span) + k;
+    Span reach = k < length_of(span) && is_strong(a.s, i, p, diagonal, cut) ? a.P.row[a.s.A.col[p]] : 0;
+    double weight = length_of(reach) ? a.s.A.val[p] : 0;
+    fixed_add(&used, weight);
+    row_add_rows(t, row, a.P, weight, reach);
+  }
+  row_close(t, row);
+  double divisor = divisor_for(a.s, i, fixed_total(t, used));
+  finish_weights(t, row, i, row_sum(t, row), -1 / divisor, a.cut);
+}
+
+TALLY_KERNEL(count_unreached, 1, 0, const Span *S, *P;) { tally[0] += !length_of(a.P[i]) && length_of(a.S[i]); }
+
+#if HOST_PASS
+
+/* Collective. `total` is ghosted, and gets its ghosts too. */
+static Mat *direct_connections(Strength strength, const Mat *S, const uint8_t *is_coarse, double *total) {
+  Ctx *c = S->c;
+  PHASE(c, "direct connections");
+  SCOPE(scope, c);
+  Splitting splitting;
+  HELD Mat *D = NULL;
+  if (!number_coarse(&scope, S->halo, is_coarse, &splitting)) {
+    Index *length = TEMP(scope, Index, S->rows);
+    LAUNCH_TEAMS(c, count_direct, S->rows, team_width(S->entries / 2, S->rows), S->csr, splitting.index, length);
+    D = mat_create_for_lengths(S->space, splitting.halo, SCALAR, length, 0, 0);
+    if (D) LAUNCH_TEAMS(c, fill_direct, S->rows, mat_team(S), strength, splitting.index, D->csr, total);
+    if (D) phase_bytes(c, 12. * (double)S->entries + mat_bytes(D) + 44. * S->rows);
+    halo_exchange(S->halo, total, sizeof *total);
+  }
+  halo_release(splitting.halo);
+  agree(c);
+  return mat_if_sound(c, D);
+}
+
+Mat *join_coarse_points(Strength strength, const Mat *S, const uint8_t *is_coarse, const Index *fine_of) {
+  Ctx *c = S->c;
+  SCOPE(scope, c);
+  HELD Mat *D = direct_connections(strength, S, is_coarse, GHOSTED(scope, S->halo, double)), *all = mat_fetch_rows(c, D, S->halo);
+  if (!all) return NULL;
+  Space *coarse = D->halo->space;
+  HELD Mat *paths = BUILD_ROWS(join_rows, (&(Recipe){coarse, all->halo}), S->csr, all->csr, fine_of);
+  mat_own_columns(c, paths, coarse);
+  return mat_if_sound(c, paths);
+}
+
+static Recipe recipe_for(const Mat *rows_added, Interpolation how) { return (Recipe){rows_added->space, rows_added->halo, how.most_entries, true}; }
+static Truncation truncation_for(const Mat *rows_added, Interpolation how) {
+  return (Truncation){how.most_entries, how.narrow, rows_added->space->first, rows_added->halo->numbering};
+}
+
+static Mat *extend(Mat *A, Strength strength, Mat *D, const double *total, Interpolation how) {
+  Ctx *c = A->c;
+  HELD Mat *all = mat_fetch_rows(c, D, A->halo), *mirror = A->symmetric ? NULL : mat_fetch_rows(c, A, A->halo);
+  if (failed(c)) return NULL;
+  Recipe recipe = recipe_for(all, how);
+  Mat *P = BUILD_ROWS(extended_rows, &recipe, strength, all->csr, mirror ? mirror->csr : (Csr){0}, total, truncation_for(all, how));
+  if (P) phase_bytes(c, mat_bytes(A) + mat_bytes(D) + mat_bytes(P) + 32. * A->rows);
+  return P;
+}
+
+static int64_t unreached_rows(const Mat *S, const Mat *P) {
+  SCOPE(scope, S->c);
+  uint64_t *tally = TEMP_ZEROS(scope, uint64_t, 1);
+  int64_t count;
+  if (P) LAUNCH_TALLY(S->c, count_unreached, S->rows, 1, tally, S->csr.row, P->csr.row);
+  tally_over_ranks(S->c, tally, 1, 0, &count);
+  return count;
+}
+
+Mat *interpolate(Mat *A, Strength strength, const Mat *S, const uint8_t *is_coarse, Interpolation how) {
+  Ctx *c = A->c;
+  PHASE(c, "interpolation");
+  SCOPE(scope, c);
+  double *total = GHOSTED(scope, A->halo, double);
+  HELD Mat *P = direct_connections(strength, S, is_coarse, total);
+  if (!P) return NULL;
+  if (how.method == EXTENDED) {
+    HELD Mat *D = P;
+    P = extend(A, strength, D, total, how);
+  } else {
+    LAUNCH(c, keep_coarse_rows, A->rows, total, P->csr.row);
+  }
+  for (int64_t before = INT64_MAX, left; how.reach_all && (left = unreached_rows(S, P)) && left < before; before = left) {
+    HELD Mat *all = mat_fetch_rows(c, P, A->halo);
+    mat_release_at(&P);
+    if (!all) break;
+    Recipe recipe = recipe_for(all, how);
+    P = BUILD_ROWS(multipass_rows, &recipe, strength, all->csr, truncation_for(all, how));
+    if (P) phase_bytes(c, mat_bytes(all) + mat_bytes(P));
+  }
+  mat_own_columns(c, P, P ? P->halo->space : NULL);
+  return mat_if_sound(c, P);
+}
+
+#endif

@@ -1,0 +1,63 @@
+/* The objects behind cairn.h. */
+#pragma once
+
+#include "amg/amg.h"
+#include "solvers/converge.h"
+
+C_LINKAGE_BEGIN
+
+struct cairn_matrix {
+  Ctx *c;
+  Mat *A;
+};
+
+/* Grows as it is written. After running out of memory it is empty. */
+typedef struct {
+  char *chars;
+  size_t length;
+} Text;
+void text_add(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void text_clear(Text *text);
+
+struct cairn_solver {
+  Ctx *c;
+  Error error;
+  Config *config;
+  Node *asked;  /* the tree as configured, which may be AUTO */
+  Node *tree;   /* the one that is set up */
+  Text choice;  /* what AUTO chose */
+  int attempt;  /* which of AUTO's choices that is */
+  Mat *A, *approximation;
+  Operator *op, *inner;
+  Solver *root;
+  Record record;
+  cairn_result result;
+  cairn_level levels[MOST_LEVELS];
+  int level_count;
+  uint64_t first_checksum; /* of a hierarchy that AUTO has replaced */
+  Text notes, changes;
+  char *config_text;
+  Profile *profile;
+  cairn_printer *printer;
+  void *printer_user;
+  cairn_monitor *monitor;
+  void *monitor_user;
+};
+
+extern const Registry registry;
+
+/* Every call on a solver runs between these. */
+void solver_enter(cairn_solver *s, const char *stage);
+int solver_leave(cairn_solver *s);
+/* Collective. Sets up, if that is not done. */
+int ensure_setup(cairn_solver *s);
+void drop_setup(cairn_solver *s);
+void refresh_notes(cairn_solver *s);
+
+/* Writes AUTO's tree for a described matrix. Each attempt is sturdier than the last; false if there is none left. */
+bool choose_automatically(const Mat *A, int attempt, Text *choice);
+
+void print_setup(cairn_solver *s);
+void print_solve(cairn_solver *s);
+
+C_LINKAGE_END

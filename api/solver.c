@@ -1,0 +1,278 @@
+/* A solver's life: creation, configuration, matrices and setup. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "api/api.h"
+#include "core/gpu.h"
+
+enum { LONGEST_CONFIG = 16 << 20 };
+
+void solver_enter(cairn_solver *s, const char *stage) {
+  Ctx *c = s->c;
+  context_enter(c);
+  const Options *options = s->asked ? s->asked->common : NULL;
+  if (!options || !stage) return;
+  c->engine = options->kernels;
+  if (!options->profile) return;
+  if (!s->profile && !(s->profile = calloc(1, sizeof *s->profile))) {
+    fail(c, CAIRN_ERROR_MEMORY, "out of host memory");
+    return;
+  }
+  c->profile = s->profile;
+  c->profile->each_kernel = options->profile > 1, c->profile->stage = stage, c->profile->level = -1;
+}
+
+int solver_leave(cairn_solver *s) {
+  context_leave(s->c);
+  s->error = s->c->error;
+  return s->error.code;
+}
+
+void drop_setup(cairn_solver *s) {
+  solver_free(s->root);
+  if (s->inner != s->op) op_free(s->inner);
+  op_free(s->op);
+  node_free(s->tree);
+  s->root = NULL, s->op = s->inner = NULL, s->tree = NULL;
+  s->level_count = 0;
+}
+
+/* For another matrix or configuration, AUTO starts from its first choice again. */
+static void start_over(cairn_solver *s) {
+  drop_setup(s);
+  text_clear(&s->changes);
+  s->attempt = 0, s->first_checksum = 0;
+  refresh_notes(s);
+}
+
+void refresh_notes(cairn_solver *s) {
+  text_clear(&s->notes);
+  if (s->asked) text_add(&s->notes, "%s%s", node_warnings(s->tree ? s->tree : s->asked), s->changes.chars ? s->changes.chars : "");
+}
+
+/* Ranks that set up different trees would wait for each other for ever. */
+static void check_ranks_agree(Ctx *c, const Node *tree) {
+  char *text = tree && c->size > 1 ? node_print(tree) : NULL;
+  uint64_t hash = 0;
+  for (const char *at = text; at && *at; at++) hash = hash64(hash + (unsigned char)*at);
+  free(text);
+  int64_t bounds[] = {(int64_t)(hash >> 1), -(int64_t)(hash >> 1)};
+  if (!reduce_integers(c, REDUCE_MAX, bounds, 2) && bounds[0] != -bounds[1]) fail(c, CAIRN_ERROR_CONFIG, "the ranks were given different configurations");
+}
+
+static void configure(cairn_solver *s, const char *text, const char *path, cairn_dialect dialect) {
+  Ctx *c = s->c;
+  if (dialect < CAIRN_DIALECT_DETECT || dialect > CAIRN_DIALECT_AMGX) fail(c, CAIRN_ERROR_ARGUMENT, "%d is not a cairn_dialect", dialect);
+  Config *config = failed(c) ? NULL : config_parse(s->config, text ? text : "", path, dialect, &c->error);
+  Node *asked = config ? config_resolve(config, NULL, &registry, &c->error) : NULL;
+  Node *tree = asked && s->root ? config_resolve(config, s->choice.chars, &registry, &c->error) : NULL;
+  check_ranks_agree(c, asked);
+  if (failed(c)) {
+    node_free(asked);
+    config_free(config);
+  } else {
+    node_free(s->asked);
+    config_free(s->config);
+    s->config = config, s->asked = asked;
+    if (tree && node_same_setup(tree, s->tree)) {
+      Node *old = s->tree;
+      solver_follow(s->root, s->tree = tree);
+      tree = old;
+      refresh_notes(s);
+    } else {
+      start_over(s);
+    }
+  }
+  node_free(tree);
+}
+
+int cairn_configure(cairn_solver *s, const char *text, cairn_dialect dialect) {
+  if (!s) return CAIRN_ERROR_ARGUMENT;
+  solver_enter(s, NULL);
+  configure(s, text, NULL, dialect);
+  return solver_leave(s);
+}
+
+/* Collective. */
+static char *read_config(Scope *scope, const char *path) {
+  Ctx *c = scope->c;
+  int64_t length = 0;
+  char *text = NULL;
+  if (!path) fail(c, CAIRN_ERROR_ARGUMENT, "the path of the configuration is NULL");
+  if (!c->rank && path && (text = HOST_TEMP(*scope, char, LONGEST_CONFIG + 2))) {
+    FILE *file = fopen(path, "rb");
+    if (file) length = (int64_t)fread(text, 1, LONGEST_CONFIG + 1, file);
+    if (!file || ferror(file)) fail(c, CAIRN_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
+    if (file) fclose(file);
+    if (length > LONGEST_CONFIG) fail(c, CAIRN_ERROR_LIMIT, "%s is over 16 MiB, too long for a configuration", path);
+    if (memchr(text, 0, length)) fail(c, CAIRN_ERROR_CONFIG, "%s holds zero bytes: it is binary or UTF-16; save it as UTF-8 text", path);
+  }
+  length = max_over_ranks(c, length);
+  if (c->rank) text = HOST_TEMP(*scope, char, length + 1);
+  comm_broadcast(c, text, length, 0);
+  return text;
+}
+
+int cairn_configure_file(cairn_solver *s, const char *path, cairn_dialect dialect) {
+  if (!s) return CAIRN_ERROR_ARGUMENT;
+  solver_enter(s, NULL);
+  {
+    SCOPE(scope, s->c);
+    configure(s, read_config(&scope, path), path, dialect);
+  }
+  return solver_leave(s);
+}
+
+int cairn_create_in(cairn_solver **solver, cairn_context *c, const char *config) {
+  if (!solver) return CAIRN_ERROR_ARGUMENT;
+  *solver = NULL;
+  if (!c) return CAIRN_ERROR_ARGUMENT;
+  cairn_solver *s = *solver = calloc(1, sizeof *s);
+  context_enter(c);
+  if (!s) fail(c, CAIRN_ERROR_MEMORY, "out of host memory");
+  int error = agree(c);
+  if (!s) return context_leave(c);
+  s->c = c, c->references++;
+  s->result.status = CAIRN_NOT_SOLVED;
+  if (!error) configure(s, config, NULL, CAIRN_DIALECT_DETECT);
+  return solver_leave(s);
+}
+
+/* A context that failed to start keeps its error, and so passes it on. */
+static int create_in_own_context(cairn_solver **solver, cairn_context *context, const char *config) {
+  if (solver) *solver = NULL;
+  int error = context ? cairn_create_in(solver, context, config) : CAIRN_ERROR_MEMORY;
+  cairn_context_release(context);
+  return error;
+}
+
+int cairn_create(cairn_solver **solver, const char *config) {
+  cairn_context *context;
+  cairn_context_create(&context, NULL);
+  return create_in_own_context(solver, context, config);
+}
+
+#if CAIRN_MPI
+int cairn_create_mpi(cairn_solver **solver, MPI_Comm comm, const char *config) {
+  cairn_context *context;
+  cairn_context_create_mpi(&context, comm, NULL);
+  return create_in_own_context(solver, context, config);
+}
+#endif
+
+void cairn_destroy(cairn_solver *s) {
+  if (!s) return;
+  solver_enter(s, NULL);
+  drop_setup(s);
+  mat_release(s->approximation);
+  mat_release(s->A);
+  mem_free(s->c, s->record.history);
+  context_leave(s->c);
+  cairn_context_release(s->c);
+  node_free(s->asked);
+  config_free(s->config);
+  text_clear(&s->choice);
+  text_clear(&s->notes);
+  text_clear(&s->changes);
+  free(s->config_text);
+  free(s->profile);
+  free(s);
+}
+
+static void adopt(cairn_solver *s, Mat *A, Mat *approximation) {
+  mat_retain(A), mat_retain(approximation);
+  start_over(s);
+  mat_release(s->A);
+  mat_release(s->approximation);
+  s->A = A, s->approximation = approximation;
+}
+
+int cairn_set_a(cairn_solver *s, const cairn_csr *given) {
+  if (!s) return CAIRN_ERROR_ARGUMENT;
+  solver_enter(s, "setup");
+  double start = wall_seconds();
+  Mat *A = mat_import(s->c, given);
+  if (A) adopt(s, A, A), s->result.setup_seconds = wall_seconds() - start;
+  mat_release(A);
+  return solver_leave(s);
+}
+
+int cairn_set_matrix(cairn_solver *s, cairn_matrix *A, cairn_matrix *approximation) {
+  if (!s) return CAIRN_ERROR_ARGUMENT;
+  solver_enter(s, NULL);
+  Ctx *c = s->c;
+  if (!approximation) approximation = A;
+  if (!A) fail(c, CAIRN_ERROR_ARGUMENT, "the matrix is NULL on rank %d", c->rank);
+  else if (A->c != c || approximation->c != c) fail(c, CAIRN_ERROR_ARGUMENT, "the matrix belongs to another context than the solver");
+  else if (A->A->rows != approximation->A->rows) fail(c, CAIRN_ERROR_ARGUMENT, "the two matrices have different rows on rank %d", c->rank);
+  if (!agree(c) && A) adopt(s, A->A, approximation->A), s->result.setup_seconds = 0;
+  return solver_leave(s);
+}
+
+static void list_levels(cairn_solver *s) {
+  const Solver *found = solver_find(s->root, &amg_type);
+  const Amg *amg = found ? found->self : NULL;
+  s->level_count = amg ? amg->depth : 0;
+  s->result.operator_complexity = s->result.grid_complexity = amg ? 0 : 1;
+  for (int l = 0; l < s->level_count; l++) {
+    const Mat *A = amg->levels[l].A->A;
+    s->levels[l] = (cairn_level){A->space->total, A->facts.entries, space_ranks_in_use(A->space)};
+    s->result.grid_complexity += (double)s->levels[l].rows / (double)s->levels[0].rows;
+    s->result.operator_complexity += (double)s->levels[l].nonzeros / (double)MAX(s->levels[0].nonzeros, 1);
+  }
+}
+
+int ensure_setup(cairn_solver *s) {
+  Ctx *c = s->c;
+  if (!s->asked) fail(c, CAIRN_ERROR_ARGUMENT, "the solver has no valid configuration");
+  if (!s->A) fail(c, CAIRN_ERROR_ARGUMENT, "the solver has no matrix; call cairn_set_a first");
+  if (agree(c) || s->root || !s->A || !s->asked) return c->error.code;
+  const char *stage = c->profile ? c->profile->stage : NULL;
+  if (c->profile) c->profile->stage = "setup";
+  double start = wall_seconds();
+  text_clear(&s->choice);
+  if (!s->asked->method) choose_automatically(s->A, s->attempt, &s->choice);
+  if (!s->asked->method && !s->choice.chars) fail(c, CAIRN_ERROR_MEMORY, "out of host memory");
+  if (!failed(c)) s->tree = config_resolve(s->config, s->choice.chars, &registry, &c->error);
+  s->op = op_create(c, s->A, true);
+  s->inner = s->approximation == s->A ? s->op : op_create(c, s->approximation, true);
+  s->root = solver_create_root(c, s->tree, s->op, s->inner, s->monitor, s->monitor_user);
+  mem_wait(c);
+  if (c->profile) c->profile->stage = stage;
+  s->result.setup_seconds += wall_seconds() - start;
+  int64_t peak = max_over_ranks(c, c->peak_bytes);
+  if (failed(c)) {
+    drop_setup(s);
+    return c->error.code;
+  }
+  s->result.peak_bytes = peak;
+  list_levels(s);
+  refresh_notes(s);
+  print_setup(s);
+  return 0;
+}
+
+int cairn_setup(cairn_solver *s) {
+  if (!s) return CAIRN_ERROR_ARGUMENT;
+  solver_enter(s, "setup");
+  ensure_setup(s);
+  return solver_leave(s);
+}
+
+int cairn_set_stream(cairn_solver *s, void *stream) {
+  if (!s) return CAIRN_ERROR_ARGUMENT;
+  solver_enter(s, NULL);
+  if (ON_GPU(s->c)) gpu_set_stream(s->c, stream);
+  return solver_leave(s);
+}
+
+void cairn_set_printer(cairn_solver *s, cairn_printer *printer, void *user) {
+  if (s) s->printer = printer, s->printer_user = user;
+}
+
+void cairn_set_monitor(cairn_solver *s, cairn_monitor *monitor, void *user) {
+  if (!s) return;
+  s->monitor = monitor, s->monitor_user = user;
+  if (s->root) s->root->monitor = monitor, s->root->monitor_user = user;
+}
