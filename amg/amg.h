@@ -36,6 +36,8 @@ void hierarchy_free(Solver *s);
 uint64_t hierarchy_checksum(const Solver *s);
 
 /* The sweeps of a smoothing step on a level, where the others have `usual`. */
-static inline int sweeps_on(const Amg *amg, int level, int usual) { return !level && usual && amg->finest_sweeps >= 0 ? amg->finest_sweeps : usual; }
+static inline int sweeps_on(const Amg *amg, int level, int usual) {
+  return !level && usual && amg->finest_sweeps >= 0 ? amg->finest_sweeps : usual;
+}
 
 C_LINKAGE_END

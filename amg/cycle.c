@@ -38,9 +38,11 @@ static void visit(Solver *s, int l, Cycle cycle, Apply a) {
   bool still_zero = a.zero_guess && !first_sweeps(amg, l);
   if (!still_zero) transfer(s, "residual", level->A, (Product){.x = a.x, .b = a.b, .y = &level->r, .factor = 1});
   FirstSweep sweep = first_sweep_on(amg, l + 1, &next->x);
-  transfer(s, "restrict", level->R, (Product){.x = still_zero ? a.b : &level->r, .y = &next->b, .factor = -1, .extras = {sweep}});
+  transfer(s, "restrict", level->R,
+           (Product){.x = still_zero ? a.b : &level->r, .y = &next->b, .factor = -1, .extras = {sweep}});
   visit(s, l + 1, cycle == F_CYCLE ? W_CYCLE : cycle, (Apply){&next->b, &next->x, 1, true, sweep.weight});
-  if (cycle != V_CYCLE && l + 2 < amg->depth) visit(s, l + 1, cycle == F_CYCLE ? V_CYCLE : cycle, (Apply){&next->b, &next->x, 1});
+  if (cycle != V_CYCLE && l + 2 < amg->depth)
+    visit(s, l + 1, cycle == F_CYCLE ? V_CYCLE : cycle, (Apply){&next->b, &next->x, 1});
   transfer(s, "prolong", level->P, (Product){.x = &next->x, .y = a.x, .factor = -1, .momentum = 1});
   relax(s, l, (Apply){a.b, a.x, .dot = a.dot}, sweeps_on(amg, l, amg->postsweeps));
 }
@@ -55,7 +57,8 @@ static void compute(Solver *s) {
 
 static void apply(Solver *s, Apply a) {
   for (int k = 0; k < a.count; k++)
-    visit(s, 0, ((Amg *)s->self)->cycle, (Apply){a.b, a.x, 1, a.zero_guess && !k, a.swept && !k, k == a.count - 1 ? a.dot : NULL});
+    visit(s, 0, ((Amg *)s->self)->cycle,
+          (Apply){a.b, a.x, 1, a.zero_guess && !k, a.swept && !k, k == a.count - 1 ? a.dot : NULL});
 }
 
 #define OWN(name, type) #name, type, offsetof(Amg, name)
@@ -63,30 +66,47 @@ static void apply(Solver *s, Apply a) {
 
 static const Param params[] = {
     {OWN(smoother, PARAM_SOLVER), "JACOBI_L1", NULL, "BLOCK_JACOBI", NULL, "Relaxes each level"},
-    {OWN(finest_smoother, PARAM_SOLVER), "NOSOLVER", NULL, NULL, NULL, "Unless NOSOLVER, relaxes the first level instead"},
-    {OWN(coarse_solver, PARAM_SOLVER), "DENSE_LU_SOLVER", NULL, NULL, NULL, "Solves the last level; with NOSOLVER it is relaxed"},
+    {OWN(finest_smoother, PARAM_SOLVER), "NOSOLVER", NULL, NULL, NULL,
+     "Unless NOSOLVER, relaxes the first level instead"},
+    {OWN(coarse_solver, PARAM_SOLVER), "DENSE_LU_SOLVER", NULL, NULL, NULL,
+     "Solves the last level; with NOSOLVER it is relaxed"},
     {OWN(algorithm, PARAM_CHOICE), "CLASSICAL", NULL, NULL, "CLASSICAL", "The kind of coarsening"},
     {OWN(cycle, PARAM_CHOICE), "V", NULL, NULL, "V|W|F", "F is a W visit and then a V visit"},
     {OWN(presweeps, PARAM_INT), "1", NULL, NULL, "[0,inf)", "Sweeps before the coarse correction"},
     {OWN(postsweeps, PARAM_INT), "1", NULL, NULL, "[0,inf)", "Sweeps after it"},
-    {OWN(finest_sweeps, PARAM_INT), "-1", NULL, NULL, "[-1,inf)", "Unless -1, replaces each nonzero count on the first level"},
+    {OWN(finest_sweeps, PARAM_INT), "-1", NULL, NULL, "[-1,inf)",
+     "Unless -1, replaces each nonzero count on the first level"},
     {OWN(coarsest_sweeps, PARAM_INT), "2", NULL, NULL, "[0,inf)", "Sweeps on a last level that is relaxed"},
     {OWN(max_levels, PARAM_INT), "100", NULL, NULL, "[1,inf)", "Most levels, the first included; never more than 100"},
     {OWN(max_coarse_rows, PARAM_INT), "128", NULL, "0", "[0,inf)", "Coarsen until a level has no more rows than this"},
     {OWN(min_coarse_rows, PARAM_INT), "1", NULL, "2", "[0,inf)", "Discard a level with fewer rows"},
-    {OWN(dense_lu_num_rows, PARAM_INT), "0", NULL, "128", "[0,inf)", "If positive, replaces min_coarse_rows when the coarse solver is dense"},
-    {OWN(dense_lu_max_rows, PARAM_INT), "0", NULL, NULL, "[0,inf)", "Relax a last level with more rows; 0 is 512 (4096 in AmgX's dialect) or the bounds above"},
-    {OWN(coarsen_threshold, PARAM_REAL), "0.9", NULL, "1", "(0,inf)", "Discard a level with more than this share of the rows above it"},
-    {CLASSICAL(strength, PARAM_CHOICE), "AHAT", NULL, NULL, "AHAT", "An entry is strong if it opposes the diagonal nearly as much as any in its row"},
+    {OWN(dense_lu_num_rows, PARAM_INT), "0", NULL, "128", "[0,inf)",
+     "If positive, replaces min_coarse_rows when the coarse solver is dense"},
+    {OWN(dense_lu_max_rows, PARAM_INT), "0", NULL, NULL, "[0,inf)",
+     "Relax a last level with more rows; 0 is 512 (4096 in AmgX's dialect) or the bounds above"},
+    {OWN(coarsen_threshold, PARAM_REAL), "0.9", NULL, "1", "(0,inf)",
+     "Discard a level with more than this share of the rows above it"},
+    {CLASSICAL(strength, PARAM_CHOICE), "AHAT", NULL, NULL, "AHAT",
+     "An entry is strong if it opposes the diagonal nearly as much as any in its row"},
     {CLASSICAL(strength_threshold, PARAM_REAL), "0.25", NULL, NULL, "[0,1]", "How nearly"},
-    {CLASSICAL(max_row_sum, PARAM_REAL), "0.9", NULL, "1.1", "[0,inf)", "Below 1: a row whose sum is a larger share of its diagonal has no strong entries"},
-    {CLASSICAL(selector, PARAM_CHOICE), "PMIS", NULL, NULL, "PMIS|HMIS", "Picks coarse points; HMIS starts on the host and depends on the partition"},
+    {CLASSICAL(max_row_sum, PARAM_REAL), "0.9", NULL, "1.1", "[0,inf)",
+     "Below 1: a row whose sum is a larger share of its diagonal has no strong entries"},
+    {CLASSICAL(selector, PARAM_CHOICE), "PMIS", NULL, NULL, "PMIS|HMIS",
+     "Picks coarse points; HMIS starts on the host and depends on the partition"},
     {CLASSICAL(interpolator, PARAM_CHOICE), "D2", NULL, NULL, "D2|MULTIPASS", "D2 is extended+i"},
-    {CLASSICAL(interp_max_elements, PARAM_INT), "4", NULL, "-1", "[-1,32]", "Weights kept in a row of P; not positive: all"},
-    {CLASSICAL(aggressive_levels, PARAM_INT), "0", NULL, NULL, "[0,inf)", "Leading levels on which coarse points are selected twice"},
-    {CLASSICAL(aggressive_selector, PARAM_CHOICE), "DEFAULT", NULL, NULL, "DEFAULT|PMIS|HMIS", "On those levels; DEFAULT follows selector"},
-    {CLASSICAL(aggressive_interpolator, PARAM_CHOICE), "D2", NULL, "MULTIPASS", "D2|MULTIPASS", "On those levels; multipass finishes the rows that D2 cannot reach"},
+    {CLASSICAL(interp_max_elements, PARAM_INT), "4", NULL, "-1", "[-1,32]",
+     "Weights kept in a row of P; not positive: all"},
+    {CLASSICAL(aggressive_levels, PARAM_INT), "0", NULL, NULL, "[0,inf)",
+     "Leading levels on which coarse points are selected twice"},
+    {CLASSICAL(aggressive_selector, PARAM_CHOICE), "DEFAULT", NULL, NULL, "DEFAULT|PMIS|HMIS",
+     "On those levels; DEFAULT follows selector"},
+    {CLASSICAL(aggressive_interpolator, PARAM_CHOICE), "D2", NULL, "MULTIPASS", "D2|MULTIPASS",
+     "On those levels; multipass finishes the rows that D2 cannot reach"},
     {OWN(print_grid_stats, PARAM_INT), "0", NULL, NULL, "[0,1]", "Print the levels after setup"},
     {0}};
 
-const SolverType amg_type = {{"AMG", NULL, "Algebraic multigrid; an iteration is one cycle", sizeof(Amg), params}, NULL, compute, hierarchy_free, apply};
+const SolverType amg_type = {{"AMG", NULL, "Algebraic multigrid; an iteration is one cycle", sizeof(Amg), params},
+                             NULL,
+                             compute,
+                             hierarchy_free,
+                             apply};

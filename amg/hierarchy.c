@@ -9,7 +9,7 @@ KERNEL(inherit_kinds, Csr R; const Index *fine; Index *coarse;) { a.coarse[i] = 
 /* The sum depends on the team in its last bits, which the thresholds that use it do not see. */
 TEAM_KERNEL(inherit_magnitudes, Csr R; const double *fine; double *coarse;) {
   double sum = 0;
-  EACH_ENTRY(t, p, a.R.row[i]) sum += a.R.val[p] * a.R.val[p] * a.fine[a.R.col[p]];
+  EACH_ENTRY (t, p, a.R.row[i]) sum += a.R.val[p] * a.R.val[p] * a.fine[a.R.col[p]];
   sum = team_sum(t, sum);
   if (!t.lane) a.coarse[i] = sum;
 }
@@ -53,10 +53,14 @@ static Mat *galerkin(Mat *R, Mat *A, Mat *P) {
   return mat_if_sound(c, coarse);
 }
 
-static bool has_dense_solver(const Amg *amg) { return amg->coarse_solver && amg->coarse_solver->method == &dense_lu_type.method; }
+static bool has_dense_solver(const Amg *amg) {
+  return amg->coarse_solver && amg->coarse_solver->method == &dense_lu_type.method;
+}
 
 /* AmgX's lower bound on the size of a level. */
-static int fewest_rows(const Amg *amg) { return has_dense_solver(amg) && amg->dense_lu_num_rows > 0 ? amg->dense_lu_num_rows : amg->min_coarse_rows; }
+static int fewest_rows(const Amg *amg) {
+  return has_dense_solver(amg) && amg->dense_lu_num_rows > 0 ? amg->dense_lu_num_rows : amg->min_coarse_rows;
+}
 
 /* Collective. Adds a level below the last one, if that is worth it. *kind is replaced by the new level's. */
 static bool add_level(Solver *s, Index **kind) {
@@ -65,12 +69,16 @@ static bool add_level(Solver *s, Index **kind) {
   Level *level = &amg->levels[amg->depth - 1];
   Mat *A = level->A->A;
   Global rows = A->space->total;
-  if (amg->depth == MIN(amg->max_levels, MOST_LEVELS) || rows <= MAX(amg->max_coarse_rows, fewest_rows(amg))) return false;
+  if (amg->depth == MIN(amg->max_levels, MOST_LEVELS) || rows <= MAX(amg->max_coarse_rows, fewest_rows(amg)))
+    return false;
   SCOPE(scope, c);
   const Index *kinds = A->unknowns_per_node > 1 ? with_ghosts(&scope, A->halo, *kind, sizeof **kind) : NULL;
-  HELD Mat *P = classical_prolongator(&amg->classical, A, kinds, amg->depth <= amg->classical.aggressive_levels, s->entries == HALF);
+  HELD Mat *P = classical_prolongator(&amg->classical, A, kinds, amg->depth <= amg->classical.aggressive_levels,
+                                      s->entries == HALF);
   Global coarse_rows = P ? P->halo->space->total : 0;
-  if (coarse_rows < MAX(1, fewest_rows(amg)) || coarse_rows == rows || (double)coarse_rows > amg->coarsen_threshold * (double)rows) return false;
+  if (coarse_rows < MAX(1, fewest_rows(amg)) || coarse_rows == rows ||
+      (double)coarse_rows > amg->coarsen_threshold * (double)rows)
+    return false;
   gather_small_level(P);
   HELD Mat *R = mat_transpose(c, P), *coarse = R ? galerkin(R, A, P) : NULL;
   if (!coarse) return false;
@@ -88,7 +96,8 @@ static bool add_level(Solver *s, Index **kind) {
 static bool is_solved_whole(const Solver *s, Global rows) {
   const Amg *amg = s->self;
   int usual = node_is_amgx(s->node) ? MOST_DENSE_ROWS / 4 : 512;
-  int most = amg->dense_lu_max_rows > 0 ? amg->dense_lu_max_rows : MAX(usual, MAX(amg->max_coarse_rows, amg->dense_lu_num_rows));
+  int most = amg->dense_lu_max_rows > 0 ? amg->dense_lu_max_rows
+                                        : MAX(usual, MAX(amg->max_coarse_rows, amg->dense_lu_num_rows));
   return amg->coarse_solver && (!has_dense_solver(amg) || rows <= MIN(most, MOST_DENSE_ROWS));
 }
 

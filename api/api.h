@@ -23,10 +23,10 @@ struct cairn_solver {
   Ctx *c;
   Error error;
   Config *config;
-  Node *asked;  /* the tree as configured, which may be AUTO */
-  Node *tree;   /* the one that is set up */
-  Text choice;  /* what AUTO chose */
-  int attempt;  /* which of AUTO's choices that is */
+  Node *asked; /* the tree as configured, which may be AUTO */
+  Node *tree;  /* the one that is set up */
+  Text choice; /* what AUTO chose */
+  int attempt; /* which of AUTO's choices that is */
   Mat *A, *approximation;
   Operator *op, *inner;
   Solver *root;

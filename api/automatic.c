@@ -1,9 +1,13 @@
 /* solver=AUTO: from the facts about a matrix to an ordinary tree. docs/methods.md gives the rules in words. */
 #include "api/api.h"
 
+/* Below this, a solve is bound by latency, and a leaner hierarchy only adds iterations. */
+enum { MANY_ENTRIES = 2000000 };
+
 /* Whether single precision has the range for the matrix, and its differences of x lose nothing to bad scaling. */
 static bool fits_single(const Facts *f) {
-  return f->smallest_exponent > -90 && f->largest_exponent < 90 && f->largest_exponent - f->smallest_exponent < 50 && f->largest_spread < 1000;
+  return f->smallest_exponent > -90 && f->largest_exponent < 90 && f->largest_exponent - f->smallest_exponent < 50 &&
+         f->largest_spread < 1000;
 }
 
 /* Near an M-matrix: the smooth modes are locally constant, and a weak smoother and rounded entries do no harm. */
@@ -13,10 +17,18 @@ bool choose_automatically(const Mat *A, int attempt, Text *choice) {
   const Facts *facts = &A->facts;
   const bool definite = A->symmetric && !facts->both_signs && facts->zero_diagonal_row < 0;
   if (attempt > definite + 1) return false;
-  const bool narrow = !attempt && fits_single(facts), easy = !attempt && is_diffusion_like(A), last = attempt == definite + 1;
-  text_add(choice, "solver=%s, stall_iters=100, preconditioner=AMG\n", last ? "FGMRES" : definite ? "PCG" : "PBICGSTAB");
+  const bool narrow = !attempt && fits_single(facts), easy = !attempt && is_diffusion_like(A),
+             last = attempt == definite + 1;
+  text_add(choice, "solver=%s, stall_iters=100, preconditioner=AMG\n",
+           last       ? "FGMRES"
+           : definite ? "PCG"
+                      : "PBICGSTAB");
   if (last) text_add(choice, "gmres_n_restart=50\n");
   if (narrow) text_add(choice, "precision=SINGLE, preconditioner.entries=%s\n", easy ? "HALF" : "SINGLE");
-  if (!easy) text_add(choice, "preconditioner.presweeps=2, preconditioner.postsweeps=2\n");
+  if (!attempt && facts->entries >= MANY_ENTRIES) text_add(choice, "preconditioner.aggressive_levels=1\n");
+  if (easy)
+    text_add(choice, "preconditioner.smoother.relaxation_factor=1.75\n");
+  else
+    text_add(choice, "preconditioner.presweeps=2, preconditioner.postsweeps=2\n");
   return true;
 }

@@ -43,16 +43,26 @@ const char *cairn_context_message(const cairn_context *c) { return c ? c->error.
 
 void cairn_context_describe(const cairn_context *c, cairn_context_info *info) {
   if (!c || !info) return;
-  *info = (cairn_context_info){c->gpu ? CAIRN_DEVICE_GPU : CAIRN_DEVICE_CPU, "", c->gpu ? c->gpu->ordinal : -1, c->rank, c->size, c->threads,
-                               CAIRN_CUDA, CAIRN_MPI, c->bytes, c->peak_bytes};
+  *info = (cairn_context_info){c->gpu ? CAIRN_DEVICE_GPU : CAIRN_DEVICE_CPU,
+                               "",
+                               c->gpu ? c->gpu->ordinal : -1,
+                               c->rank,
+                               c->size,
+                               c->threads,
+                               CAIRN_CUDA,
+                               CAIRN_MPI,
+                               c->bytes,
+                               c->peak_bytes};
   snprintf(info->device_name, sizeof info->device_name, "%s", c->gpu ? c->gpu->name : "CPU");
 }
 
 int cairn_allocate(cairn_context *c, size_t bytes, void **memory) {
   if (!c) return CAIRN_ERROR_ARGUMENT;
   context_enter(c);
-  if (memory) mem_fill(c, *memory = mem_alloc(c, bytes), 0, bytes);
-  else fail(c, CAIRN_ERROR_ARGUMENT, "cairn_allocate has nowhere to put the pointer");
+  if (memory)
+    mem_fill(c, *memory = mem_alloc(c, bytes), 0, bytes);
+  else
+    fail(c, CAIRN_ERROR_ARGUMENT, "cairn_allocate has nowhere to put the pointer");
   mem_wait(c);
   return context_leave(c);
 }
@@ -118,5 +128,6 @@ int cairn_matrix_multiply(cairn_matrix *matrix, const double *x, double *y) {
 void cairn_matrix_describe(const cairn_matrix *matrix, cairn_matrix_info *info) {
   if (!matrix || !info) return;
   const Mat *A = matrix->A;
-  *info = (cairn_matrix_info){A->space->total, A->facts.entries, A->rows, A->facts.longest_row, A->symmetric, A->facts.zero_row_sums};
+  *info = (cairn_matrix_info){A->space->total,      A->facts.entries, A->rows,
+                              A->facts.longest_row, A->symmetric,     A->facts.zero_row_sums};
 }

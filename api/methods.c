@@ -1,11 +1,19 @@
 /* The list of methods. A new one needs only its line here. */
 #include "api/api.h"
 
-static const Method *const methods[] = {
-    &amg_type.method,       &pcg_type.method,       &flexible_pcg_type.method, &cg_type.method,
-    &pbicgstab_type.method, &bicgstab_type.method,  &gmres_type.method,        &fgmres_type.method,
-    &jacobi_type.method,    &l1_jacobi_type.method, &chebyshev_type.method,    &dense_lu_type.method,
-    NULL};
+static const Method *const methods[] = {&amg_type.method,
+                                        &pcg_type.method,
+                                        &flexible_pcg_type.method,
+                                        &cg_type.method,
+                                        &pbicgstab_type.method,
+                                        &bicgstab_type.method,
+                                        &gmres_type.method,
+                                        &fgmres_type.method,
+                                        &jacobi_type.method,
+                                        &l1_jacobi_type.method,
+                                        &chebyshev_type.method,
+                                        &dense_lu_type.method,
+                                        NULL};
 
 const Registry registry = {methods, &common_method};
 

@@ -8,23 +8,29 @@ static const double LARGEST_USEFUL_RESIDUAL = 1e-4;
 
 static Norms check_vector(const Vec *v, const Space *space, const char *name) {
   Norms norms = vec_norms(v, space->first);
-  if (norms.bad_row >= 0) fail(v->c, CAIRN_ERROR_ARGUMENT, "%s has a NaN or infinity in row %lld (counting from 0)", name, (long long)norms.bad_row);
-  else if (isinf(norms.l1)) fail(v->c, CAIRN_ERROR_ARGUMENT, "%s is so large that its norm overflows", name);
+  if (norms.bad_row >= 0)
+    fail(v->c, CAIRN_ERROR_ARGUMENT, "%s has a NaN or infinity in row %lld (counting from 0)", name,
+         (long long)norms.bad_row);
+  else if (isinf(norms.l1))
+    fail(v->c, CAIRN_ERROR_ARGUMENT, "%s is so large that its norm overflows", name);
   return norms;
 }
 
-static bool is_setback(cairn_status status) { return status == CAIRN_STAGNATED || status == CAIRN_DIVERGED || status == CAIRN_BREAKDOWN; }
+static bool is_setback(cairn_status status) {
+  return status == CAIRN_STAGNATED || status == CAIRN_DIVERGED || status == CAIRN_BREAKDOWN;
+}
 
 /* Collective. Sets up AUTO's next choice, if it has one. */
 static bool escalate(cairn_solver *s) {
   Text next = {0};
-  bool possible = !s->asked->method && s->record.iterations < s->root->options.max_iters && choose_automatically(s->A, s->attempt + 1, &next);
+  bool possible = !s->asked->method && s->record.iterations < s->root->options.max_iters &&
+                  choose_automatically(s->A, s->attempt + 1, &next);
   text_clear(&next);
   if (!possible) return false;
   const Solver *amg = solver_find(s->root, &amg_type);
   if (amg && !s->attempt) s->first_checksum = hierarchy_checksum(amg);
-  text_add(&s->changes, "%s ended as %s after %d iterations, so AUTO went on with a sturdier solver.\n", s->tree->method->name,
-           cairn_status_name(s->record.status), s->record.iterations);
+  text_add(&s->changes, "%s ended as %s after %d iterations, so AUTO went on with a sturdier solver.\n",
+           s->tree->method->name, cairn_status_name(s->record.status), s->record.iterations);
   drop_setup(s);
   s->attempt++;
   return !ensure_setup(s);
@@ -34,7 +40,8 @@ static void solve(cairn_solver *s, const double *given_b, double *given_x, bool 
   Ctx *c = s->c;
   SCOPE(scope, c);
   const Space *space = s->A->space;
-  if (space->n && (!given_b || !given_x)) fail(c, CAIRN_ERROR_ARGUMENT, "%s is NULL on rank %d", given_b ? "x" : "b", c->rank);
+  if (space->n && (!given_b || !given_x))
+    fail(c, CAIRN_ERROR_ARGUMENT, "%s is NULL on rank %d", given_b ? "x" : "b", c->rank);
   HELD_VEC Vec x = vec_create(c, space->n, DOUBLE), projected = {0};
   Vec b = {c, (void *)scope_resident(&scope, given_b, vec_bytes(&x)), space->n, 1, DOUBLE};
   if (!zero_guess) mem_copy_any(c, x.data, given_x, vec_bytes(&x));
@@ -75,8 +82,10 @@ static void solve(cairn_solver *s, const double *given_b, double *given_x, bool 
 /* AmgX's users often set a tolerance that no solver can meet, to mean "as far as it goes". */
 static bool is_success(const cairn_solver *s) {
   const cairn_result *result = &s->result;
-  if (result->status != CAIRN_ROUNDING_LIMIT) return result->status == CAIRN_CONVERGED || result->status == CAIRN_UNCHECKED;
-  return result->relative_residual < LARGEST_USEFUL_RESIDUAL && node_setter(s->tree, "tolerance") != SET_IN_CAIRN_DIALECT &&
+  if (result->status != CAIRN_ROUNDING_LIMIT)
+    return result->status == CAIRN_CONVERGED || result->status == CAIRN_UNCHECKED;
+  return result->relative_residual < LARGEST_USEFUL_RESIDUAL &&
+         node_setter(s->tree, "tolerance") != SET_IN_CAIRN_DIALECT &&
          node_setter(s->tree, "absolute_tolerance") != SET_IN_CAIRN_DIALECT;
 }
 
@@ -94,9 +103,13 @@ static int solve_and_judge(cairn_solver *s, const double *b, double *x, bool zer
   print_solve(s);
   if (is_success(s)) return 0;
   if (result->status == CAIRN_INCONSISTENT)
-    return error_set(&s->error, result->status, "the rows of A sum to zero, so b must too, but %.2g of its norm is a constant; x solves for the rest", result->inconsistency);
-  return error_set(&s->error, result->status, "the solve ended as %s after %d iterations, with a relative residual of %.3g", cairn_status_name(result->status),
-                   result->iterations, result->relative_residual);
+    return error_set(
+        &s->error, result->status,
+        "the rows of A sum to zero, so b must too, but %.2g of its norm is a constant; x solves for the rest",
+        result->inconsistency);
+  return error_set(&s->error, result->status,
+                   "the solve ended as %s after %d iterations, with a relative residual of %.3g",
+                   cairn_status_name(result->status), result->iterations, result->relative_residual);
 }
 
 int cairn_solve(cairn_solver *s, const double *b, double *x) { return solve_and_judge(s, b, x, false); }

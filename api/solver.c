@@ -48,7 +48,8 @@ static void start_over(cairn_solver *s) {
 
 void refresh_notes(cairn_solver *s) {
   text_clear(&s->notes);
-  if (s->asked) text_add(&s->notes, "%s%s", node_warnings(s->tree ? s->tree : s->asked), s->changes.chars ? s->changes.chars : "");
+  if (s->asked)
+    text_add(&s->notes, "%s%s", node_warnings(s->tree ? s->tree : s->asked), s->changes.chars ? s->changes.chars : "");
 }
 
 /* Ranks that set up different trees would wait for each other for ever. */
@@ -58,12 +59,14 @@ static void check_ranks_agree(Ctx *c, const Node *tree) {
   for (const char *at = text; at && *at; at++) hash = hash64(hash + (unsigned char)*at);
   free(text);
   int64_t bounds[] = {(int64_t)(hash >> 1), -(int64_t)(hash >> 1)};
-  if (!reduce_integers(c, REDUCE_MAX, bounds, 2) && bounds[0] != -bounds[1]) fail(c, CAIRN_ERROR_CONFIG, "the ranks were given different configurations");
+  if (!reduce_integers(c, REDUCE_MAX, bounds, 2) && bounds[0] != -bounds[1])
+    fail(c, CAIRN_ERROR_CONFIG, "the ranks were given different configurations");
 }
 
 static void configure(cairn_solver *s, const char *text, const char *path, cairn_dialect dialect) {
   Ctx *c = s->c;
-  if (dialect < CAIRN_DIALECT_DETECT || dialect > CAIRN_DIALECT_AMGX) fail(c, CAIRN_ERROR_ARGUMENT, "%d is not a cairn_dialect", dialect);
+  if (dialect < CAIRN_DIALECT_DETECT || dialect > CAIRN_DIALECT_AMGX)
+    fail(c, CAIRN_ERROR_ARGUMENT, "%d is not a cairn_dialect", dialect);
   Config *config = failed(c) ? NULL : config_parse(s->config, text ? text : "", path, dialect, &c->error);
   Node *asked = config ? config_resolve(config, NULL, &registry, &c->error) : NULL;
   Node *tree = asked && s->root ? config_resolve(config, s->choice.chars, &registry, &c->error) : NULL;
@@ -106,7 +109,8 @@ static char *read_config(Scope *scope, const char *path) {
     if (!file || ferror(file)) fail(c, CAIRN_ERROR_FILE, "cannot read %s: %s", path, strerror(errno));
     if (file) fclose(file);
     if (length > LONGEST_CONFIG) fail(c, CAIRN_ERROR_LIMIT, "%s is over 16 MiB, too long for a configuration", path);
-    if (memchr(text, 0, length)) fail(c, CAIRN_ERROR_CONFIG, "%s holds zero bytes: it is binary or UTF-16; save it as UTF-8 text", path);
+    if (memchr(text, 0, length))
+      fail(c, CAIRN_ERROR_CONFIG, "%s holds zero bytes: it is binary or UTF-16; save it as UTF-8 text", path);
   }
   length = max_over_ranks(c, length);
   if (c->rank) text = HOST_TEMP(*scope, char, length + 1);
@@ -203,9 +207,12 @@ int cairn_set_matrix(cairn_solver *s, cairn_matrix *A, cairn_matrix *approximati
   solver_enter(s, NULL);
   Ctx *c = s->c;
   if (!approximation) approximation = A;
-  if (!A) fail(c, CAIRN_ERROR_ARGUMENT, "the matrix is NULL on rank %d", c->rank);
-  else if (A->c != c || approximation->c != c) fail(c, CAIRN_ERROR_ARGUMENT, "the matrix belongs to another context than the solver");
-  else if (A->A->rows != approximation->A->rows) fail(c, CAIRN_ERROR_ARGUMENT, "the two matrices have different rows on rank %d", c->rank);
+  if (!A)
+    fail(c, CAIRN_ERROR_ARGUMENT, "the matrix is NULL on rank %d", c->rank);
+  else if (A->c != c || approximation->c != c)
+    fail(c, CAIRN_ERROR_ARGUMENT, "the matrix belongs to another context than the solver");
+  else if (A->A->rows != approximation->A->rows)
+    fail(c, CAIRN_ERROR_ARGUMENT, "the two matrices have different rows on rank %d", c->rank);
   if (!agree(c) && A) adopt(s, A->A, approximation->A), s->result.setup_seconds = 0;
   return solver_leave(s);
 }

@@ -79,8 +79,10 @@ static void all_reduce(Ctx *c, Reduction how, void *values, int count, bool real
       int64_t integer;
     } batch[REDUCTION_BATCH + 1];
     memcpy(batch, (int64_t *)values + done, sizeof *batch * n);
-    if (real) batch[n].real = failed(c);
-    else batch[n].integer = failed(c);
+    if (real)
+      batch[n].real = failed(c);
+    else
+      batch[n].integer = failed(c);
     MPI_Allreduce(MPI_IN_PLACE, batch, n + 1, type, how == REDUCE_SUM ? MPI_SUM : MPI_MAX, c->comm->ranks);
     memcpy((int64_t *)values + done, batch, sizeof *batch * n);
     if (batch[n].integer) agree(c);
@@ -96,8 +98,10 @@ int comm_broadcast(Ctx *c, void *data, size_t bytes, int root) {
 
 int comm_all_gather(Ctx *c, int64_t mine, int64_t *all) {
   if (agree(c)) return c->error.code;
-  if (c->comm) MPI_Allgather(&mine, 1, MPI_INT64_T, all, 1, MPI_INT64_T, c->comm->ranks);
-  else *all = mine;
+  if (c->comm)
+    MPI_Allgather(&mine, 1, MPI_INT64_T, all, 1, MPI_INT64_T, c->comm->ranks);
+  else
+    *all = mine;
   return 0;
 }
 
@@ -121,7 +125,8 @@ static void receive_counts(Ctx *c, Peers to, int64_t *counts) {
     int arrived;
     MPI_Status from;
     MPI_Iprobe(MPI_ANY_SOURCE, TAG_COUNT, comm->ranks, &arrived, &from);
-    if (arrived) MPI_Recv(&counts[from.MPI_SOURCE], 1, MPI_INT64_T, from.MPI_SOURCE, TAG_COUNT, comm->ranks, MPI_STATUS_IGNORE);
+    if (arrived)
+      MPI_Recv(&counts[from.MPI_SOURCE], 1, MPI_INT64_T, from.MPI_SOURCE, TAG_COUNT, comm->ranks, MPI_STATUS_IGNORE);
     if (sent) {
       MPI_Test(&barrier, &finished, MPI_STATUS_IGNORE);
     } else {

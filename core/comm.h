@@ -40,8 +40,8 @@ typedef struct {
  * no all-to-all traffic. */
 int comm_find_senders(Ctx *c, Peers to, Peers *from);
 
-/* Sends runs of `out` and receives runs of `in`; no rank is its own peer. It involves only the peers, and goes on after a failure, so the
- * buffers must exist. One exchange is in flight at a time. */
+/* Sends runs of `out` and receives runs of `in`; no rank is its own peer. It involves only the peers, and goes on after
+ * a failure, so the buffers must exist. One exchange is in flight at a time. */
 void comm_exchange_begin(Ctx *c, size_t item_bytes, Peers to, const void *out, Peers from, void *in);
 void comm_exchange_end(Ctx *c);
 void comm_exchange(Ctx *c, size_t item_bytes, Peers to, const void *out, Peers from, void *in);

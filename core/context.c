@@ -36,10 +36,12 @@ int context_leave(Ctx *c) {
 
 static cairn_device wanted_device(Ctx *c, cairn_device asked) {
   const char *name = getenv("CAIRN_DEVICE");
-  if (asked < CAIRN_DEVICE_AUTO || asked > CAIRN_DEVICE_GPU) fail(c, CAIRN_ERROR_ARGUMENT, "%d is not a cairn_device", asked);
+  if (asked < CAIRN_DEVICE_AUTO || asked > CAIRN_DEVICE_GPU)
+    fail(c, CAIRN_ERROR_ARGUMENT, "%d is not a cairn_device", asked);
   if (!name || !*name || !strcasecmp(name, "auto")) return asked;
   if (!strcasecmp(name, "gpu")) return CAIRN_DEVICE_GPU;
-  if (strcasecmp(name, "cpu") != 0) fail(c, CAIRN_ERROR_ARGUMENT, "CAIRN_DEVICE is '%s'; it must be cpu, gpu or auto", name);
+  if (strcasecmp(name, "cpu") != 0)
+    fail(c, CAIRN_ERROR_ARGUMENT, "CAIRN_DEVICE is '%s'; it must be cpu, gpu or auto", name);
   return CAIRN_DEVICE_CPU;
 }
 
@@ -49,10 +51,13 @@ static void choose_device(Ctx *c, const cairn_context_options *options, int node
   int count = CAIRN_CUDA ? gpu_count(c) : 0;
   if (CAIRN_CUDA && count) {
     int ordinal = options->choose_gpu ? options->gpu : node_rank % count;
-    if (ordinal >= 0 && ordinal < count) gpu_start(c, ordinal);
-    else fail(c, CAIRN_ERROR_DEVICE, "GPU %d was asked for, but rank %d sees only %d", ordinal, c->rank, count);
+    if (ordinal >= 0 && ordinal < count)
+      gpu_start(c, ordinal);
+    else
+      fail(c, CAIRN_ERROR_DEVICE, "GPU %d was asked for, but rank %d sees only %d", ordinal, c->rank, count);
   } else if (wanted == CAIRN_DEVICE_GPU) {
-    fail(c, CAIRN_ERROR_DEVICE, "a GPU was asked for, but %s", CAIRN_CUDA ? "none is visible" : "Cairn was built without CUDA");
+    fail(c, CAIRN_ERROR_DEVICE, "a GPU was asked for, but %s",
+         CAIRN_CUDA ? "none is visible" : "Cairn was built without CUDA");
   }
 }
 
@@ -72,8 +77,9 @@ int context_start(Ctx *c, const cairn_context_options *options) {
   c->partials = NEW(c, double, c->partial_capacity);
   int64_t on_gpu = sum_over_ranks(c, c->gpu != NULL);
   if (on_gpu && on_gpu != c->size)
-    fail(c, CAIRN_ERROR_DEVICE, "only %d of %d ranks would run on a GPU; give each one a GPU, or set CAIRN_DEVICE=cpu for all",
-         (int)on_gpu, c->size);
+    fail(c, CAIRN_ERROR_DEVICE,
+         "only %d of %d ranks would run on a GPU; give each one a GPU, or set CAIRN_DEVICE=cpu for all", (int)on_gpu,
+         c->size);
   return c->error.code;
 }
 

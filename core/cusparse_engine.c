@@ -3,13 +3,15 @@
 #include "core/kernel.h"
 #include "core/primitives.h"
 
-KERNEL(plain_lengths, const Span *row; Index rows; Index *length;) { a.length[i] = i < a.rows ? length_of(a.row[i]) : 0; }
+KERNEL(plain_lengths, const Span *row; Index rows; Index *length;) {
+  a.length[i] = i < a.rows ? length_of(a.row[i]) : 0;
+}
 
 TEAM_KERNEL(to_plain, Csr A; const Offset *start; Index lower; PlainCsr plain;) {
   if (!t.lane) a.plain.start[i] = (Index)a.start[i];
   if (i == a.plain.rows) return;
   Span span = a.A.row[i];
-  EACH_LANE(t, k, length_of(span)) {
+  EACH_LANE (t, k, length_of(span)) {
     a.plain.col[a.start[i] + k] = a.A.col[start_of(span) + k] + a.lower;
     a.plain.val[a.start[i] + k] = a.A.val[start_of(span) + k];
   }
@@ -18,7 +20,7 @@ TEAM_KERNEL(to_plain, Csr A; const Offset *start; Index lower; PlainCsr plain;) 
 TALLY_KERNEL(from_plain, 0, 1, PlainCsr plain; Index lower; Csr A;) {
   Span span = span_of(a.plain.start[i], a.plain.start[i + 1] - a.plain.start[i]);
   if (!t.lane) a.A.row[i] = span;
-  EACH_ENTRY(t, p, span) a.A.col[p] = a.plain.col[p] - a.lower, a.A.val[p] = a.plain.val[p];
+  EACH_ENTRY (t, p, span) a.A.col[p] = a.plain.col[p] - a.lower, a.A.val[p] = a.plain.val[p];
   tally[0] = MAX(tally[0], (uint64_t)length_of(span));
 }
 
@@ -29,7 +31,12 @@ static PlainCsr plain_copy(const Mat *A) {
   SCOPE(scope, c);
   if (A->entries > INT32_MAX) fail(c, CAIRN_ERROR_LIMIT, "kernels=CUSPARSE takes at most 2^31 - 1 entries on a rank");
   Index rows = A->rows_below + A->rows + A->rows_above;
-  PlainCsr plain = {rows, A->halo->numbering.n + A->halo->ghosts, (Index)A->entries, NEW(c, Index, rows + 1), NEW(c, Index, A->entries), NEW(c, double, A->entries)};
+  PlainCsr plain = {rows,
+                    A->halo->numbering.n + A->halo->ghosts,
+                    (Index)A->entries,
+                    NEW(c, Index, rows + 1),
+                    NEW(c, Index, A->entries),
+                    NEW(c, double, A->entries)};
   Csr all = {A->csr.row - A->rows_below, A->csr.col, A->csr.val};
   Index *lengths = TEMP(scope, Index, rows + 1);
   Offset *start = TEMP(scope, Offset, rows + 1);

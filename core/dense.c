@@ -8,7 +8,8 @@ INLINE double scale_for(double magnitude) { return magnitude > 0 ? power_of_two(
 
 /* Row-major, which LAPACK and cuSOLVER read as the transpose; its inverse then comes out row-major too. */
 TEAM_KERNEL(spread_rows, Csr A; Index n; const double *magnitude; double *dense;) {
-  EACH_ENTRY(t, p, a.A.row[i]) a.dense[(Offset)i * a.n + a.A.col[p]] = scale_for(a.magnitude[i]) * a.A.val[p] * scale_for(a.magnitude[a.A.col[p]]);
+  EACH_ENTRY (t, p, a.A.row[i])
+    a.dense[(Offset)i * a.n + a.A.col[p]] = scale_for(a.magnitude[i]) * a.A.val[p] * scale_for(a.magnitude[a.A.col[p]]);
 }
 
 KERNEL(set_identity, Index n; double *dense;) { a.dense[i] = i % (a.n + 1) == 0; }
@@ -19,24 +20,27 @@ KERNEL(unscale, Index n; const double *magnitude; double *inverse;) {
 
 TALLY_KERNEL(largest_row_sum, 0, 1, Index n; const double *dense;) {
   double sum = 0;
-  EACH_LANE(t, k, a.n) sum += fabs(a.dense[(Offset)i * a.n + k]);
+  EACH_LANE (t, k, a.n) sum += fabs(a.dense[(Offset)i * a.n + k]);
   tally[0] = MAX(tally[0], bits_of(team_sum(t, sum)) << 1 >> 1);
 }
 
 TEAM_KERNEL(dense_rows, const double *dense; Vec x, y;) {
   double sum = 0;
-  EACH_LANE(t, k, a.x.rows) sum += a.dense[(Offset)i * a.x.rows + k] * vec_get(a.x, k);
+  EACH_LANE (t, k, a.x.rows) sum += a.dense[(Offset)i * a.x.rows + k] * vec_get(a.x, k);
   sum = team_sum(t, sum);
   if (!t.lane) vec_set(a.y, i, sum);
 }
 
 #if HOST_PASS
 
-void dgesv_(const int *n, const int *columns, double *A, const int *lda, int *pivots, double *B, const int *ldb, int *info);
-void dgesdd_(const char *job, const int *m, const int *n, double *A, const int *lda, double *singular, double *U, const int *ldu, double *VT,
-             const int *ldvt, double *work, const int *work_size, int *integer_work, int *info, size_t job_length);
-void dgemm_(const char *form_a, const char *form_b, const int *m, const int *n, const int *k, const double *alpha, const double *A, const int *lda,
-            const double *B, const int *ldb, const double *beta, double *C, const int *ldc, size_t length_a, size_t length_b);
+void dgesv_(const int *n, const int *columns, double *A, const int *lda, int *pivots, double *B, const int *ldb,
+            int *info);
+void dgesdd_(const char *job, const int *m, const int *n, double *A, const int *lda, double *singular, double *U,
+             const int *ldu, double *VT, const int *ldvt, double *work, const int *work_size, int *integer_work,
+             int *info, size_t job_length);
+void dgemm_(const char *form_a, const char *form_b, const int *m, const int *n, const int *k, const double *alpha,
+            const double *A, const int *lda, const double *B, const int *ldb, const double *beta, double *C,
+            const int *ldc, size_t length_a, size_t length_b);
 
 /* A singular value of the scaled matrix below this is taken for rounding. */
 static const double NOISE = 3e-14;
@@ -59,7 +63,8 @@ static bool invert(const Mat *A, const double *magnitude, double *inverse) {
   if (ON_GPU(c) && (n > LARGEST_ON_HOST || uses_cusparse(c))) {
     zero_pivot = !vendor_dense_solve(c, n, dense, inverse);
   } else {
-    double *factors = c->gpu ? scope_download(&scope, dense, bytes) : dense, *result = c->gpu ? scope_download(&scope, inverse, bytes) : inverse;
+    double *factors = c->gpu ? scope_download(&scope, dense, bytes) : dense,
+           *result = c->gpu ? scope_download(&scope, inverse, bytes) : inverse;
     int *pivots = HOST_TEMP(scope, int, n);
     if (!failed(c)) dgesv_(&n, &n, factors, &n, pivots, result, &n, &zero_pivot);
     mem_copy(c, inverse, result, bytes);
@@ -80,7 +85,9 @@ static void pseudo_invert(const Mat *A, const double *magnitude, double *inverse
   int *integer_work = HOST_TEMP(scope, int, 8 * n);
   if (failed(c)) return;
   dgesdd_("A", &n, &n, dense, &n, singular, U, &n, VT, &n, work, &work_size, integer_work, &info, 1);
-  if (info) fail(c, CAIRN_ERROR_UNSUPPORTED, "the dense level of %d rows has no singular value decomposition; are its entries finite?", n);
+  if (info)
+    fail(c, CAIRN_ERROR_UNSUPPORTED,
+         "the dense level of %d rows has no singular value decomposition; are its entries finite?", n);
   for (size_t k = 0; k < count; k++) U[k] = singular[k / n] > NOISE ? U[k] / singular[k / n] : 0;
   const double one = 1, zero = 0;
   dgemm_("T", "T", &n, &n, &n, &one, VT, &n, U, &n, &zero, dense, &n, 1, 1);
@@ -100,8 +107,10 @@ double *dense_inverse(const Mat *A, const double *magnitude) {
 void dense_multiply(const double *inverse, const Vec *x, Vec *y) {
   Ctx *c = x->c;
   phase_bytes(c, 8. * x->rows * x->rows);
-  if (ON_GPU(c) && uses_cusparse(c) && x->rows) vendor_dense_product(c, x->rows, inverse, x->data, y->data);
-  else LAUNCH_TEAMS(c, dense_rows, x->rows, MAX_TEAM, inverse, *x, *y);
+  if (ON_GPU(c) && uses_cusparse(c) && x->rows)
+    vendor_dense_product(c, x->rows, inverse, x->data, y->data);
+  else
+    LAUNCH_TEAMS(c, dense_rows, x->rows, MAX_TEAM, inverse, *x, *y);
 }
 
 #endif

@@ -6,7 +6,7 @@ KERNEL(list_lengths, const Span *row; const Index *list; Index *length;) { a.len
 
 TEAM_KERNEL(pack_rows, Csr A; Numbering columns; int size; const Index *list; const Span *packed; Global *col; double *val;) {
   Span span = a.A.row[a.list[i]];
-  EACH_LANE(t, k, length_of(span)) {
+  EACH_LANE (t, k, length_of(span)) {
     a.col[start_of(a.packed[i]) + k] = to_global(a.columns, a.A.col[start_of(span) + k]);
     copy_block(a.val, start_of(a.packed[i]) + k, a.A.val, start_of(span) + k, a.size);
   }
@@ -15,9 +15,10 @@ TEAM_KERNEL(pack_rows, Csr A; Numbering columns; int size; const Index *list; co
 /* With a `list`, row i goes to row list[i]. Entries are appended to what the row has, in any order. */
 TEAM_KERNEL(append_rows, Csr from, to; int size; const Index *list; Numbering old_columns, new_columns;) {
   Span span = a.from.row[i], room = 0;
-  if (!t.lane) room = atomic_add(&a.to.row[a.list ? a.list[i] : i], length_of(span));
+  if (!t.lane && a.list) room = atomic_add(&a.to.row[a.list[i]], length_of(span));
+  if (!t.lane && !a.list) a.to.row[i] = (room = a.to.row[i]) + length_of(span);
   room = team_read(t, room, 0);
-  EACH_LANE(t, k, length_of(span)) {
+  EACH_LANE (t, k, length_of(span)) {
     Offset p = start_of(room) + length_of(room) + k, q = start_of(span) + k;
     a.to.col[p] = to_local(a.new_columns, to_global(a.old_columns, a.from.col[q]));
     copy_block(a.to.val, p, a.from.val, q, a.size);
@@ -29,25 +30,27 @@ KERNEL(add_lengths, const Span *row; const Index *list; Index *length;) {
 }
 
 TEAM_KERNEL(mark_columns, Csr A; uint8_t *used;) {
-  EACH_ENTRY(t, p, a.A.row[i]) a.used[a.A.col[p]] = 1;
+  EACH_ENTRY (t, p, a.A.row[i]) a.used[a.A.col[p]] = 1;
 }
 
 TEAM_KERNEL(renumber_columns, Csr A; Numbering old_columns, new_columns;) {
-  EACH_ENTRY(t, p, a.A.row[i]) a.A.col[p] = to_local(a.new_columns, to_global(a.old_columns, a.A.col[p]));
+  EACH_ENTRY (t, p, a.A.row[i]) a.A.col[p] = to_local(a.new_columns, to_global(a.old_columns, a.A.col[p]));
 }
 
 TEAM_KERNEL(count_columns, Csr A; Index *count;) {
-  EACH_ENTRY(t, p, a.A.row[i]) atomic_add_index(&a.count[a.A.col[p]], 1);
+  EACH_ENTRY (t, p, a.A.row[i]) atomic_add_index(&a.count[a.A.col[p]], 1);
 }
 
 TEAM_KERNEL(scatter_columns, Csr A, T; Shape block;) {
-  EACH_ENTRY(t, p, a.A.row[i]) {
+  EACH_ENTRY (t, p, a.A.row[i]) {
     Span room = atomic_add(&a.T.row[a.A.col[p]], 1);
     Offset q = start_of(room) + length_of(room), size = a.block.rows * a.block.cols;
     a.T.col[q] = i;
-    if (size == 1) a.T.val[q] = a.A.val[p];
+    if (size == 1)
+      a.T.val[q] = a.A.val[p];
     else
-      for (int e = 0; e < size; e++) a.T.val[q * size + e] = a.A.val[p * size + e % a.block.rows * a.block.cols + e / a.block.rows];
+      for (int e = 0; e < size; e++)
+        a.T.val[q * size + e] = a.A.val[p * size + e % a.block.rows * a.block.cols + e / a.block.rows];
   }
 }
 
@@ -73,7 +76,8 @@ static Span *lay_out_message(Scope *scope, const Index *lengths, Peers rows, Pee
       row[k] = span_of(entries->items, lengths[k]);
     peer->count = entries->items - peer->first;
   }
-  if (entries->items >= INT32_MAX) fail(scope->c, CAIRN_ERROR_LIMIT, "rank %d would exchange 2^31 entries or more", scope->c->rank);
+  if (entries->items >= INT32_MAX)
+    fail(scope->c, CAIRN_ERROR_LIMIT, "rank %d would exchange 2^31 entries or more", scope->c->rank);
   return row;
 }
 
@@ -95,7 +99,8 @@ static int send_rows(Scope *keep, const Mat *A, const Index *list, Peers to, Pee
   comm_exchange(c, sizeof(Index), to, lengths_out, from, lengths_in);
 
   Peers out, in;
-  const Span *rows_out = lay_out_message(&scope, lengths_out, to, &out), *rows_in = lay_out_message(&scope, lengths_in, from, &in);
+  const Span *rows_out = lay_out_message(&scope, lengths_out, to, &out),
+             *rows_in = lay_out_message(&scope, lengths_in, from, &in);
   Global *col = TEMP(scope, Global, out.items), *col_in = HOST_TEMP(*keep, Global, in.items);
   double *val = TEMP(scope, double, out.items *size), *val_in = HOST_TEMP(scope, double, in.items *size);
   const Span *packed = upload(&scope, rows_out, sizeof(Span) * to.items);
@@ -109,8 +114,9 @@ static int send_rows(Scope *keep, const Mat *A, const Index *list, Peers to, Pee
 
   for (Index k = 0; k < in.items; k++) positions[k] = k;
   *parcel = (Parcel){(Index)from.items, in.items, .host_columns = col_in};
-  parcel->csr = (Csr){upload(keep, rows_in, sizeof(Span) * from.items), upload(keep, positions, sizeof(Index) * in.items),
-                      upload(keep, val_in, sizeof(double) * in.items * size)};
+  parcel->csr =
+      (Csr){upload(keep, rows_in, sizeof(Span) * from.items), upload(keep, positions, sizeof(Index) * in.items),
+            upload(keep, val_in, sizeof(double) * in.items * size)};
   parcel->columns = (Numbering){.upper = (Index)in.items, .ghost = upload(keep, col_in, sizeof(Global) * in.items)};
   return 0;
 }
@@ -123,24 +129,42 @@ static const Index *list_ghosts(Scope *scope, const Halo *halo) {
   return upload(scope, list, sizeof *list * halo->ghosts);
 }
 
-/* A's own rows, with each row of the parcel appended to the row that `list` names. */
+/* A's own rows, in the numbering of `halo`, with each row of the parcel appended to the row that `list` names. */
+static Mat *join_in(Halo *halo, const Mat *A, const Parcel *parcel, const Index *list, Index below, Index above) {
+  Ctx *c = A->c;
+  SCOPE(scope, c);
+  Index *lengths = TEMP_ZEROS(scope, Index, (Offset)below + A->rows + above);
+  if (failed(c)) return NULL;
+  LAUNCH(c, add_lengths, A->rows, A->csr.row, NULL, lengths + below);
+  LAUNCH(c, add_lengths, parcel->rows, parcel->csr.row, list, lengths + below);
+  HELD Mat *joined = mat_create_for_lengths(A->space, halo, A->block, lengths + below, below, above);
+  if (!joined) return NULL;
+  int width = team_width(3 * A->entries, A->rows);
+  LAUNCH_TEAMS(c, append_rows, A->rows, width, A->csr, joined->csr, block_size(A), NULL, A->halo->numbering,
+               halo->numbering);
+  LAUNCH_TEAMS(c, append_rows, parcel->rows, width, parcel->csr, joined->csr, block_size(A), list, parcel->columns,
+               halo->numbering);
+  return mat_if_sound(c, joined);
+}
+
+Mat *mat_append_rows(Ctx *c, const Mat *A, const Mat *rows, const Index *list) {
+  return failed(c)
+             ? NULL
+             : join_in(A->halo, A, &(Parcel){rows->rows, rows->entries, rows->csr, A->halo->numbering}, list, 0, 0);
+}
+
+/* The same for a parcel from other ranks, which may bring new ghosts. */
 static Mat *join_rows(Ctx *c, const Mat *A, const Parcel *parcel, const Index *list, Index below, Index above) {
   SCOPE(scope, c);
   Offset count = A->halo->ghosts + parcel->entries;
   Global *columns = HOST_TEMP(scope, Global, count);
-  Index *lengths = TEMP_ZEROS(scope, Index, (Offset)below + A->rows + above);
-  if (failed(c)) return NULL;
-  for (Offset k = 0; k < count; k++) columns[k] = k < parcel->entries ? parcel->host_columns[k] : A->halo->host_numbering.ghost[k - parcel->entries];
+  if (!columns) return NULL;
+  for (Offset k = 0; k < count; k++)
+    columns[k] = k < parcel->entries ? parcel->host_columns[k] : A->halo->host_numbering.ghost[k - parcel->entries];
   Halo *halo = halo_create(A->halo->space, columns, count);
-  LAUNCH(c, add_lengths, A->rows, A->csr.row, NULL, lengths + below);
-  LAUNCH(c, add_lengths, parcel->rows, parcel->csr.row, list, lengths + below);
-  HELD Mat *joined = mat_create_for_lengths(A->space, halo, A->block, lengths + below, below, above);
+  Mat *joined = join_in(halo, A, parcel, list, below, above);
   halo_release(halo);
-  if (!joined) return NULL;
-  Numbering numbering = joined->halo->numbering;
-  LAUNCH_TEAMS(c, append_rows, A->rows, mat_team(A), A->csr, joined->csr, block_size(A), NULL, A->halo->numbering, numbering);
-  LAUNCH_TEAMS(c, append_rows, parcel->rows, mat_team(A), parcel->csr, joined->csr, block_size(A), list, parcel->columns, numbering);
-  return mat_if_sound(c, joined);
+  return joined;
 }
 
 Mat *mat_fetch_rows(Ctx *c, Mat *B, const Halo *halo) {
@@ -184,7 +208,8 @@ static Mat *transpose_locally(Ctx *c, const Mat *A) {
   Index *count = GHOSTED_ZEROS(scope, A->halo, Index);
   LAUNCH_TEAMS(c, count_columns, A->rows, team_width(3 * A->entries, A->rows), A->csr, count);
   Halo *columns = halo_create(A->space, NULL, 0);
-  Mat *T = mat_create_for_lengths(A->halo->space, columns, (Shape){A->block.cols, A->block.rows}, count, at.lower, at.upper);
+  Mat *T =
+      mat_create_for_lengths(A->halo->space, columns, (Shape){A->block.cols, A->block.rows}, count, at.lower, at.upper);
   halo_release(columns);
   if (T) LAUNCH_TEAMS(c, scatter_columns, A->rows, team_width(3 * A->entries, A->rows), A->csr, T->csr, A->block);
   return T;
@@ -231,7 +256,9 @@ Mat *mat_redistribute(Ctx *c, Mat *A, Space *to) {
   Index *lengths = TEMP_ZEROS(scope, Index, to->n);
   LAUNCH(c, add_lengths, to->n, run.row, NULL, lengths);
   HELD Mat *moved = mat_create_for_lengths(to, all->halo, A->block, lengths, 0, 0);
-  if (moved) LAUNCH_TEAMS(c, append_rows, to->n, mat_team(moved), run, moved->csr, block_size(A), NULL, all->halo->numbering, all->halo->numbering);
+  if (moved)
+    LAUNCH_TEAMS(c, append_rows, to->n, mat_team(moved), run, moved->csr, block_size(A), NULL, all->halo->numbering,
+                 all->halo->numbering);
   mat_own_columns(c, moved, to);
   return mat_if_sound(c, moved);
 }

@@ -2,7 +2,17 @@
 #include "core/kernel.h"
 #include "core/matrix.h"
 
-enum { ENTRIES, SPREAD, DESCRIBE_SUMS, LONGEST = DESCRIBE_SUMS, ZERO_DIAGONAL, SMALLEST, LARGEST, LARGEST_SPREAD, TRAITS };
+enum {
+  ENTRIES,
+  SPREAD,
+  DESCRIBE_SUMS,
+  LONGEST = DESCRIBE_SUMS,
+  ZERO_DIAGONAL,
+  SMALLEST,
+  LARGEST,
+  LARGEST_SPREAD,
+  TRAITS
+};
 enum { POSITIVE = TRAITS, NEGATIVE, ROW_SUM, INEXACT, DESCRIBE_TALLIES };
 enum { SPREAD_UNIT = 256, SPREAD_CAP = 1 << 20, EXPONENT_BIAS = 2048 };
 
@@ -11,17 +21,20 @@ INLINE void keep_larger(uint64_t *tally, uint64_t value) { *tally = MAX(*tally, 
 /* In the manner of bfloat16: the range of a float, and 8 bits of significand. */
 INLINE bool fits_half(double value) { return !(bits_of(value) & ((1ULL << 45) - 1)); }
 
-TALLY_KERNEL(describe_rows, DESCRIBE_SUMS, DESCRIBE_TALLIES - DESCRIBE_SUMS, Csr A; Global first; double *diagonal, *sum, *l1;) {
+TALLY_KERNEL(describe_rows, DESCRIBE_SUMS, DESCRIBE_TALLIES - DESCRIBE_SUMS, Csr A; Global first;
+             double *diagonal, *sum, *l1;) {
   Span span = a.A.row[i];
   double largest = 0, diagonal = 0;
-  EACH_ENTRY(t, p, span) {
+  EACH_ENTRY (t, p, span) {
     double value = a.A.val[p];
     largest = MAX(largest, fabs(value));
-    if (a.A.col[p] == i) diagonal = value;
-    else tally[INEXACT] |= !fits_half(value);
+    if (a.A.col[p] == i)
+      diagonal = value;
+    else
+      tally[INEXACT] |= !fits_half(value);
   }
   FixedSum fixed_sum = fixed_start(team_max(t, largest), length_of(span)), fixed_l1 = fixed_sum;
-  EACH_ENTRY(t, p, span) {
+  EACH_ENTRY (t, p, span) {
     int64_t term = nearest_integer(a.A.val[p] * power_of_two(fixed_sum.shift));
     fixed_sum.total += (uint64_t)term, fixed_l1.total += (uint64_t)(term < 0 ? -term : term);
   }
@@ -29,9 +42,10 @@ TALLY_KERNEL(describe_rows, DESCRIBE_SUMS, DESCRIBE_TALLIES - DESCRIBE_SUMS, Csr
   diagonal = team_sum(t, diagonal); /* one term at most */
   if (t.lane) return;
   a.diagonal[i] = diagonal, a.sum[i] = sum, a.l1[i] = l1;
-  uint64_t spread = l1 >= SPREAD_CAP * fabs(diagonal) ? (uint64_t)SPREAD_CAP * SPREAD_UNIT : (uint64_t)(SPREAD_UNIT * (l1 / fabs(diagonal)));
+  uint64_t spread = l1 >= SPREAD_CAP * fabs(diagonal) ? (uint64_t)SPREAD_CAP * SPREAD_UNIT
+                                                      : (uint64_t)(SPREAD_UNIT * (l1 / fabs(diagonal)));
   tally[ENTRIES] += length_of(span);
-  tally[POSITIVE] |= diagonal > 0, tally[NEGATIVE] |= diagonal < 0, tally[ROW_SUM] |= fabs(sum) > 1e-14 * l1;
+  tally[POSITIVE] |= diagonal > 0, tally[NEGATIVE] |= diagonal<0, tally[ROW_SUM] |= fabs(sum)> 1e-14 * l1;
   keep_larger(&tally[LONGEST], length_of(span));
   if (diagonal == 0) keep_larger(&tally[ZERO_DIAGONAL], INT64_MAX - (a.first + i));
   if (l1 == 0) return;
@@ -44,17 +58,18 @@ TALLY_KERNEL(describe_rows, DESCRIBE_SUMS, DESCRIBE_TALLIES - DESCRIBE_SUMS, Csr
 /* The sum of a_ij w_ij, with hashed weights w_ij = -w_ji and each pair scaled to its rows. */
 enum { SKEW_BITS = 56 };
 TALLY_KERNEL(measure_skew, 1, 0, Csr A; Numbering numbering; const double *l1;) {
-  EACH_ENTRY(t, p, a.A.row[i]) {
+  EACH_ENTRY (t, p, a.A.row[i]) {
     Index j = a.A.col[p];
     if (j == i || a.A.val[p] == 0) continue;
     uint64_t g = a.numbering.first + i, h = to_global(a.numbering, j);
     double weight = 1 + (double)(hash32((uint32_t)MIN(g, h) * 0x9e3779b1U + (uint32_t)MAX(g, h)) >> 8) / (1 << 24);
-    tally[0] += (uint64_t)nearest_integer((j < i ? weight : -weight) * (a.A.val[p] / MAX(a.l1[i], a.l1[j])) * power_of_two(SKEW_BITS));
+    tally[0] += (uint64_t)nearest_integer((j < i ? weight : -weight) * (a.A.val[p] / MAX(a.l1[i], a.l1[j])) *
+                                          power_of_two(SKEW_BITS));
   }
 }
 
 TALLY_KERNEL(hash_entries, 1, 0, Csr A; Global first; Numbering columns; int size;) {
-  EACH_ENTRY(t, p, a.A.row[i]) {
+  EACH_ENTRY (t, p, a.A.row[i]) {
     uint64_t hash = hash64(hash64(a.first + i + 1) + to_global(a.columns, a.A.col[p]));
     for (int e = 0; e < a.size; e++) hash = hash64(hash ^ bits_of(a.A.val[p * a.size + e]));
     tally[0] += hash;
@@ -106,7 +121,8 @@ bool mat_is_symmetric(const Mat *A) {
 uint64_t mat_checksum(const Mat *A) {
   SCOPE(scope, A->c);
   uint64_t *tally = TEMP_ZEROS(scope, uint64_t, 1);
-  LAUNCH_TALLY(A->c, hash_entries, A->rows, mat_team(A), tally, A->csr, A->space->first, A->halo->numbering, block_size(A));
+  LAUNCH_TALLY(A->c, hash_entries, A->rows, mat_team(A), tally, A->csr, A->space->first, A->halo->numbering,
+               block_size(A));
   int64_t sum;
   tally_over_ranks(A->c, tally, 1, 0, &sum);
   return (uint64_t)sum;

@@ -17,7 +17,8 @@ KERNEL(scatter_add, const Index *rows, *from; Index *to;) { atomic_add_index(&a.
 #if HOST_PASS
 
 Space *space_create(Ctx *c, Global n) {
-  if (n >= INT32_MAX) fail(c, CAIRN_ERROR_LIMIT, "rank %d would own %lld rows; the limit is 2^31 - 2", c->rank, (long long)n);
+  if (n >= INT32_MAX)
+    fail(c, CAIRN_ERROR_LIMIT, "rank %d would own %lld rows; the limit is 2^31 - 2", c->rank, (long long)n);
   Space *space = HOST_NEW(c, Space, 1);
   Global *range = HOST_NEW(c, Global, c->size + 1);
   if (comm_all_gather(c, n, range ? range + 1 : NULL) || !range) {
@@ -68,7 +69,11 @@ Halo *halo_create(Space *space, Global *rows, Offset count) {
   if (on_host) memcpy(on_host, rows, sizeof *rows * ghosts);
   mem_copy(c, resident, on_host, sizeof *rows * ghosts);
   Index lower = count_below(rows, (Index)ghosts, space->first);
-  *halo = (Halo){c, 1, space_retain(space), {space->first, space->n, lower, (Index)ghosts - lower, resident}, .ghosts = (Index)ghosts};
+  *halo = (Halo){c,
+                 1,
+                 space_retain(space),
+                 {space->first, space->n, lower, (Index)ghosts - lower, resident},
+                 .ghosts = (Index)ghosts};
   halo->host_numbering = halo->numbering;
   halo->host_numbering.ghost = on_host;
   if (!failed(c)) return halo;
@@ -155,8 +160,10 @@ void halo_begin(const Halo *halo, const void *owned, size_t item_bytes) {
   Ctx *c = halo->c;
   if (is_idle(halo)) return;
   LAUNCH(c, gather_words, halo->readers.items, halo->shared_rows, (int)(item_bytes / 4), owned, halo->outbox);
-  if (ON_GPU(c)) gpu_mark(c);
-  else comm_exchange_begin(c, item_bytes, halo->readers, halo->outbox, halo->owners, halo->inbox);
+  if (ON_GPU(c))
+    gpu_mark(c);
+  else
+    comm_exchange_begin(c, item_bytes, halo->readers, halo->outbox, halo->owners, halo->inbox);
 }
 
 void halo_end(const Halo *halo, size_t item_bytes) {
@@ -174,9 +181,11 @@ void halo_end(const Halo *halo, size_t item_bytes) {
 static void copy_ghosts(const Halo *halo, char *ghosted, char *list, size_t item_bytes, bool into_list) {
   if (failed(halo->c) || !halo->ghosts) return;
   Numbering at = halo->numbering;
-  char *in_array[] = {ghosted - item_bytes * at.lower, ghosted + item_bytes * at.n}, *in_list[] = {list, list + item_bytes * at.lower};
+  char *in_array[] = {ghosted - item_bytes * at.lower, ghosted + item_bytes * at.n},
+       *in_list[] = {list, list + item_bytes * at.lower};
   for (int side = 0; side < 2; side++)
-    mem_copy(halo->c, (into_list ? in_list : in_array)[side], (into_list ? in_array : in_list)[side], item_bytes * (side ? at.upper : at.lower));
+    mem_copy(halo->c, (into_list ? in_list : in_array)[side], (into_list ? in_array : in_list)[side],
+             item_bytes * (side ? at.upper : at.lower));
 }
 
 void halo_exchange(const Halo *halo, void *ghosted, size_t item_bytes) {
@@ -201,7 +210,8 @@ void halo_add_to_owners(const Halo *halo, Index *ghosted) {
 void halo_put_to_owners(const Halo *halo, void *ghosted, size_t item_bytes) {
   send_to_owners(halo, ghosted, item_bytes);
   if (halo->readers.items)
-    LAUNCH(halo->c, scatter_words, halo->readers.items, halo->shared_rows, (int)(item_bytes / 4), halo->outbox, ghosted);
+    LAUNCH(halo->c, scatter_words, halo->readers.items, halo->shared_rows, (int)(item_bytes / 4), halo->outbox,
+           ghosted);
 }
 
 #endif

@@ -11,9 +11,9 @@ C_LINKAGE_BEGIN
 typedef struct {
   Ctx *c;
   int references;
-  Index n;            /* this rank's */
+  Index n; /* this rank's */
   Global first, total;
-  Global *range;      /* rank r owns range[r] to range[r + 1] - 1 */
+  Global *range; /* rank r owns range[r] to range[r + 1] - 1 */
 } Space;
 
 /* Collective. */
@@ -44,8 +44,10 @@ INLINE Index count_below(const Global *items, Index count, Global key) {
   Index low = 0;
   while (low < count) {
     Index middle = low + (count - low) / 2;
-    if (items[middle] < key) low = middle + 1;
-    else count = middle;
+    if (items[middle] < key)
+      low = middle + 1;
+    else
+      count = middle;
   }
   return low;
 }
@@ -53,7 +55,8 @@ INLINE Index count_below(const Global *items, Index count, Global key) {
 /* The row must be owned or a ghost. */
 INLINE Index to_local(Numbering numbering, Global g) {
   if ((uint64_t)(g - numbering.first) < (uint64_t)numbering.n) return (Index)(g - numbering.first);
-  return count_below(numbering.ghost, numbering.lower + numbering.upper, g) - numbering.lower + (g < numbering.first ? 0 : numbering.n);
+  return count_below(numbering.ghost, numbering.lower + numbering.upper, g) - numbering.lower +
+         (g < numbering.first ? 0 : numbering.n);
 }
 
 enum { HALO_ITEM_BYTES = 8 };

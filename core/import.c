@@ -11,7 +11,8 @@ typedef struct {
 } Indices;
 
 INLINE Global index_at(Indices array, Offset k) {
-  return (Global)((uint64_t)(array.wide ? ((const int64_t *)array.items)[k] : ((const int32_t *)array.items)[k]) - array.base);
+  return (Global)((uint64_t)(array.wide ? ((const int64_t *)array.items)[k] : ((const int32_t *)array.items)[k]) -
+                  array.base);
 }
 
 /* A tally keeps maxima, so the first bad item is the one that is furthest from the end. */
@@ -38,20 +39,23 @@ KERNEL(list_foreign_columns, Indices columns; Global first, end, total; uint64_t
 
 /* The columns and values may already lie where they are going. */
 enum { SKEW, BAD_COLUMN, BAD_VALUE, UNTIDY, ENTRY_TALLIES };
-TALLY_KERNEL(import_rows, 1, ENTRY_TALLIES - 1, Indices offsets, columns; const void *values; bool single; int size; Global total;
-             Numbering numbering; Csr to;) {
+TALLY_KERNEL(import_rows, 1, ENTRY_TALLIES - 1, Indices offsets, columns; const void *values; bool single; int size;
+             Global total; Numbering numbering; Csr to;) {
   const Offset first = index_at(a.offsets, i), end = index_at(a.offsets, i + 1);
   const Global row = a.numbering.first + i;
   if (!t.lane) a.to.row[i] = span_of(first, (Index)(end - first));
   Global last = -1;
-  for (Offset p = first + t.lane; p - t.lane < end; p += t.width) {
+  EACH_BATCH (t, k, (Index)(end - first)) {
+    const Offset p = first + k;
     Global g = p < end ? index_at(a.columns, p) : 0, before = team_read(t, g, (t.lane - 1) & (t.width - 1));
     if (!t.lane) before = last;
     last = team_read(t, g, t.width - 1);
     if (p >= end) continue;
     tally[UNTIDY] |= g <= before;
-    if (g < 0 || g >= a.total) note_first(&tally[BAD_COLUMN], p);
-    else a.to.col[p] = to_local(a.numbering, g);
+    if (g < 0 || g >= a.total)
+      note_first(&tally[BAD_COLUMN], p);
+    else
+      a.to.col[p] = to_local(a.numbering, g);
     double value = 0;
     for (Offset q = p * a.size; q < (p + 1) * a.size; q++) {
       value = a.to.val[q] = a.single ? ((const float *)a.values)[q] : ((const double *)a.values)[q];
@@ -69,29 +73,40 @@ enum { MAX_BLOCK_SIZE = 64 };
 
 static void check_fields(Ctx *c, const cairn_csr *A) {
   const char *fault = NULL;
-  if (A->rows < 0) fault = "rows is negative";
-  else if (A->base != 0 && A->base != 1) fault = "base must be 0 or 1";
-  else if (A->block_size < 0 || A->block_size > MAX_BLOCK_SIZE) fault = "block_size must be from 0 to 64";
-  else if (A->unknowns_per_node < 0 || A->unknowns_per_node > MAX_BLOCK_SIZE) fault = "unknowns_per_node must be from 0 to 64";
-  else if (A->offsets && A->offsets64) fault = "both offsets and offsets64 are set";
-  else if (A->columns && A->columns64) fault = "both columns and columns64 are set";
-  else if (A->values && A->values32) fault = "both values and values32 are set";
-  else if (A->rows && !A->offsets && !A->offsets64) fault = "it has rows but no offsets";
+  if (A->rows < 0)
+    fault = "rows is negative";
+  else if (A->base != 0 && A->base != 1)
+    fault = "base must be 0 or 1";
+  else if (A->block_size < 0 || A->block_size > MAX_BLOCK_SIZE)
+    fault = "block_size must be from 0 to 64";
+  else if (A->unknowns_per_node < 0 || A->unknowns_per_node > MAX_BLOCK_SIZE)
+    fault = "unknowns_per_node must be from 0 to 64";
+  else if (A->offsets && A->offsets64)
+    fault = "both offsets and offsets64 are set";
+  else if (A->columns && A->columns64)
+    fault = "both columns and columns64 are set";
+  else if (A->values && A->values32)
+    fault = "both values and values32 are set";
+  else if (A->rows && !A->offsets && !A->offsets64)
+    fault = "it has rows but no offsets";
   if (fault) fail(c, CAIRN_ERROR_ARGUMENT, "the matrix on rank %d is not valid: %s", c->rank, fault);
 }
 
 /* Ranks without rows may leave a setting at zero. */
 static int common_setting(Ctx *c, const cairn_csr *A, const char *name, int mine) {
   int common = (int)max_over_ranks(c, MAX(mine, 1));
-  if (A->rows && MAX(mine, 1) != common) fail(c, CAIRN_ERROR_ARGUMENT, "ranks disagree on the matrix's %s; rank %d differs", name, c->rank);
+  if (A->rows && MAX(mine, 1) != common)
+    fail(c, CAIRN_ERROR_ARGUMENT, "ranks disagree on the matrix's %s; rank %d differs", name, c->rank);
   return common;
 }
 
 static Global read_index(Ctx *c, Indices array, Offset k) {
   int64_t wide = 0;
   int32_t narrow = 0;
-  if (array.wide) mem_copy_any(c, &wide, (const int64_t *)array.items + k, sizeof wide);
-  else mem_copy_any(c, &narrow, (const int32_t *)array.items + k, sizeof narrow);
+  if (array.wide)
+    mem_copy_any(c, &wide, (const int64_t *)array.items + k, sizeof wide);
+  else
+    mem_copy_any(c, &narrow, (const int32_t *)array.items + k, sizeof narrow);
   return wide + narrow;
 }
 
@@ -99,8 +114,10 @@ static Index row_of_entry(Ctx *c, Indices offsets, Index rows, Offset p) {
   Index low = 0;
   while (low + 1 < rows) {
     Index middle = low + (rows - low) / 2;
-    if (read_index(c, offsets, middle) - offsets.base <= p) low = middle;
-    else rows = middle;
+    if (read_index(c, offsets, middle) - offsets.base <= p)
+      low = middle;
+    else
+      rows = middle;
   }
   return low;
 }
@@ -114,8 +131,11 @@ static Offset count_entries(Ctx *c, Indices offsets, Index rows, Index *longest)
   if (found[BAD_OFFSET]) {
     long long i = INT64_MAX - found[BAD_OFFSET], first = read_index(c, offsets, i), end = read_index(c, offsets, i + 1);
     if (!i && first != offsets.base)
-      fail(c, CAIRN_ERROR_ARGUMENT, "the matrix's first offset on rank %d is %lld, but its base is %d", c->rank, first, offsets.base);
-    fail(c, CAIRN_ERROR_ARGUMENT, "the matrix's offsets decrease on rank %d: offsets[%lld] is %lld and offsets[%lld] is %lld", c->rank, i, first, i + 1, end);
+      fail(c, CAIRN_ERROR_ARGUMENT, "the matrix's first offset on rank %d is %lld, but its base is %d", c->rank, first,
+           offsets.base);
+    fail(c, CAIRN_ERROR_ARGUMENT,
+         "the matrix's offsets decrease on rank %d: offsets[%lld] is %lld and offsets[%lld] is %lld", c->rank, i, first,
+         i + 1, end);
   }
   if (found[LONGEST] > MAX_ROW_LENGTH) fail(c, CAIRN_ERROR_LIMIT, "a row on rank %d has 2^28 entries or more", c->rank);
   *longest = (Index)found[LONGEST];
@@ -124,7 +144,8 @@ static Offset count_entries(Ctx *c, Indices offsets, Index rows, Index *longest)
 
 /* Numbers the rows rank by rank, each rank's in the caller's order, and returns the columns in that numbering. Columns
  * out of range stay as they are. */
-static Indices renumber_columns(Scope *scope, const int32_t *partition, const Space *space, Indices columns, Offset entries) {
+static Indices renumber_columns(Scope *scope, const int32_t *partition, const Space *space, Indices columns,
+                                Offset entries) {
   Ctx *c = scope->c;
   SCOPE(inner, c);
   Global *renumbered = HOST_TEMP(*scope, Global, entries), *next = HOST_TEMP(inner, Global, c->size);
@@ -138,10 +159,13 @@ static Indices renumber_columns(Scope *scope, const int32_t *partition, const Sp
   memcpy(next, space->range, sizeof *next * c->size);
   for (Global g = 0; g < space->total && !failed(c); g++) {
     int owner = partition[g];
-    if (owner < 0 || owner >= c->size) fail(c, CAIRN_ERROR_ARGUMENT, "partition[%lld] is %d, but there are %d ranks", (long long)g, owner, c->size);
+    if (owner < 0 || owner >= c->size)
+      fail(c, CAIRN_ERROR_ARGUMENT, "partition[%lld] is %d, but there are %d ranks", (long long)g, owner, c->size);
     else if (next[owner]++ == space->range[owner + 1])
-      fail(c, CAIRN_ERROR_ARGUMENT, "the partition gives rank %d more than the %lld rows that it passed", owner, (long long)(space->range[owner + 1] - space->range[owner]));
-    else if (k < count && used[k] == g) new_of_used[k++] = next[owner] - 1;
+      fail(c, CAIRN_ERROR_ARGUMENT, "the partition gives rank %d more than the %lld rows that it passed", owner,
+           (long long)(space->range[owner + 1] - space->range[owner]));
+    else if (k < count && used[k] == g)
+      new_of_used[k++] = next[owner] - 1;
   }
   for (Offset p = 0; p < entries; p++) renumbered[p] = new_of_used[count_below(used, count, renumbered[p])];
   return (Indices){renumbered, true, 0};
@@ -156,18 +180,21 @@ static Halo *find_ghosts(Space *space, Indices columns, Offset entries) {
   LAUNCH(c, list_foreign_columns, entries, columns, space->first, space->first + space->n, space->total, counts, NULL);
   Offset count = mem_read_integer(c, (int64_t *)counts);
   Global *list = TEMP(scope, Global, count);
-  LAUNCH(c, list_foreign_columns, entries, columns, space->first, space->first + space->n, space->total, counts + 1, list);
+  LAUNCH(c, list_foreign_columns, entries, columns, space->first, space->first + space->n, space->total, counts + 1,
+         list);
   return halo_create(space, scope_download(&scope, list, sizeof *list * count), count);
 }
 
 static void report_bad_entry(Ctx *c, const int64_t *found, const Space *space, Indices offsets, Indices columns) {
   if (!found[BAD_COLUMN] && !found[BAD_VALUE]) return;
   long long p = INT64_MAX - MAX(found[BAD_COLUMN], found[BAD_VALUE]);
-  long long row = space->first + row_of_entry(c, offsets, space->n, p) + columns.base, column = read_index(c, columns, p);
+  long long row = space->first + row_of_entry(c, offsets, space->n, p) + columns.base,
+            column = read_index(c, columns, p);
   if (found[BAD_COLUMN] >= found[BAD_VALUE])
-    fail(c, CAIRN_ERROR_ARGUMENT, "row %lld of the matrix (rank %d, entry %lld) has column %lld, outside %d to %lld", row, c->rank, p, column,
-         columns.base, (long long)space->total - 1 + columns.base);
-  fail(c, CAIRN_ERROR_ARGUMENT, "the matrix has a NaN or infinity in row %lld, column %lld (rank %d, entry %lld; counting from %d)", row, column,
+    fail(c, CAIRN_ERROR_ARGUMENT, "row %lld of the matrix (rank %d, entry %lld) has column %lld, outside %d to %lld",
+         row, c->rank, p, column, columns.base, (long long)space->total - 1 + columns.base);
+  fail(c, CAIRN_ERROR_ARGUMENT,
+       "the matrix has a NaN or infinity in row %lld, column %lld (rank %d, entry %lld; counting from %d)", row, column,
        c->rank, p, columns.base);
 }
 
@@ -176,12 +203,15 @@ static Mat *import_rows_of(Space *space, const cairn_csr *given, int size, int64
   Ctx *c = space->c;
   SCOPE(scope, c);
   Indices offsets = {given->offsets64 ? (const void *)given->offsets64 : given->offsets, given->offsets64, given->base};
-  const Indices as_given = {given->columns64 ? (const void *)given->columns64 : given->columns, given->columns64, given->base};
+  const Indices as_given = {given->columns64 ? (const void *)given->columns64 : given->columns, given->columns64,
+                            given->base};
   const void *values = given->values32 ? (const void *)given->values32 : given->values;
   if (space->n) offsets.items = scope_resident(&scope, offsets.items, (offsets.wide ? 8 : 4) * ((size_t)space->n + 1));
   Index longest;
   Offset entries = count_entries(c, offsets, space->n, &longest);
-  if (entries && (!as_given.items || !values)) fail(c, CAIRN_ERROR_ARGUMENT, "the matrix on rank %d has entries but no %s", c->rank, values ? "columns" : "values");
+  if (entries && (!as_given.items || !values))
+    fail(c, CAIRN_ERROR_ARGUMENT, "the matrix on rank %d has entries but no %s", c->rank,
+         values ? "columns" : "values");
   Indices columns = given->partition ? renumber_columns(&scope, given->partition, space, as_given, entries) : as_given;
   columns.items = scope_resident(&scope, columns.items, (columns.wide ? 8 : 4) * entries);
   Halo *halo = find_ghosts(space, columns, entries);
@@ -198,7 +228,8 @@ static Mat *import_rows_of(Space *space, const cairn_csr *given, int size, int64
   }
   uint64_t *tally = TEMP_ZEROS(scope, uint64_t, ENTRY_TALLIES);
   int64_t found[ENTRY_TALLIES];
-  LAUNCH_TALLY(c, import_rows, A->rows, mat_team(A), tally, offsets, columns, values, given->values32, size * size, space->total, A->halo->numbering, A->csr);
+  LAUNCH_TALLY(c, import_rows, A->rows, mat_team(A), tally, offsets, columns, values, given->values32, size * size,
+               space->total, A->halo->numbering, A->csr);
   mem_read(c, found, tally, sizeof found);
   report_bad_entry(c, found, space, offsets, as_given);
   *skew = found[SKEW];
@@ -220,14 +251,16 @@ Mat *mat_import(Ctx *c, const cairn_csr *given) {
   if (!space) return NULL;
   if (!space->total) fail(c, CAIRN_ERROR_ARGUMENT, "the matrix has no rows");
   if (space->total * size % unknowns)
-    fail(c, CAIRN_ERROR_ARGUMENT, "the matrix's %lld rows are not a multiple of %d unknowns per node", (long long)space->total * size, unknowns);
+    fail(c, CAIRN_ERROR_ARGUMENT, "the matrix's %lld rows are not a multiple of %d unknowns per node",
+         (long long)space->total * size, unknowns);
   int64_t skew = 0;
   HELD Mat *entries = import_rows_of(space, given, size, &skew);
   space_release(space);
   HELD Mat *A = size > 1 ? mat_unblocked(c, entries) : mat_retain(entries);
   mat_release_at(&entries);
   if (halo_connect(c, A ? A->halo : NULL, HALO_ITEM_BYTES) || !A || mat_describe(A)) return NULL;
-  if (A->facts.largest_exponent > 1023) fail(c, CAIRN_ERROR_ARGUMENT, "the entries of a row of the matrix are so large that their sum overflows");
+  if (A->facts.largest_exponent > 1023)
+    fail(c, CAIRN_ERROR_ARGUMENT, "the entries of a row of the matrix are so large that their sum overflows");
   A->unknowns_per_node = unknowns > 1 ? unknowns : size;
   A->symmetric = (size == 1 && !sum_over_ranks(c, skew)) || mat_is_symmetric(A);
   return mat_if_sound(c, A);

@@ -8,8 +8,8 @@
  *   SUM_KERNEL(name, fields)                   LAUNCH_SUMS(c, name, n, width, out, ...)     see below
  *
  * A tally is unsigned integers: first some that are added up, then some of which the largest is kept. Both go on from
- * what `out` holds. The body of a SUM_KERNEL runs once per team: it loops over EACH_ITEM(items, i) and adds to the reals
- * in `sum`. Their order is the same in every run; `out` is a Sums. */
+ * what `out` holds. The body of a SUM_KERNEL runs once per team: it loops over EACH_ITEM(items, i) and adds to the
+ * reals in `sum`. Their order is the same in every run; `out` is a Sums. */
 #pragma once
 
 #include "core/gpu.h"

@@ -11,7 +11,7 @@ static inline int threads_for(const Ctx *c, Offset work) { return work < 8192 ? 
   _Pragma("omp parallel num_threads(threads) if (threads > 1) firstprivate(a)") { \
     const int thread = omp_get_thread_num(), running = omp_get_num_threads(); \
     before; \
-    for (Offset i = (n) * thread / running, end = (n) * (thread + 1) / running; i < end; i++) each; \
+    for (Offset i = (n)*thread / running, end = (n) * (thread + 1) / running; i < end; i++) each; \
     after; \
   }
 
@@ -27,27 +27,25 @@ static inline int threads_for(const Ctx *c, Offset work) { return work < 8192 ? 
   static inline void name##_launch(Ctx *c, Offset n, int width, Out out, name##_args a) { \
     if (failed(c)) return; \
     KERNEL_PHASE(c, #name); \
-    if (ON_GPU(c)) GPU_ENTRY(name)(c, n, width, out, a); \
-    else name##_cpu(c, n, threads_for(c, n * width), out, a); \
+    if (ON_GPU(c)) \
+      GPU_ENTRY(name)(c, n, width, out, a); \
+    else \
+      name##_cpu(c, n, threads_for(c, n *width), out, a); \
   }
 
 #define KERNEL(name, ...) \
   KERNEL_ARGUMENTS(name, __VA_ARGS__) \
   INLINE void name##_item(name##_args a, Offset i); \
-  CPU_VARIANTS static void name##_cpu(Ctx *c, Offset n, int threads, int none, name##_args a) { \
-    IN_THREADS(threads, n, (void)c, name##_item(a, i), (void)none) \
-  } \
-  KERNEL_LAUNCHER(name, int) \
-  INLINE void name##_item(const name##_args a, const Offset i)
+  CPU_VARIANTS static void name##_cpu(Ctx *c, Offset n, int threads, int none, name##_args a){ \
+      IN_THREADS(threads, n, (void)c, name##_item(a, i), (void)none)} KERNEL_LAUNCHER(name, int) \
+      INLINE void name##_item(const name##_args a, const Offset i)
 
 #define TEAM_KERNEL(name, ...) \
   KERNEL_ARGUMENTS(name, __VA_ARGS__) \
   INLINE void name##_item(name##_args a, Index i, Team t); \
-  CPU_VARIANTS static void name##_cpu(Ctx *c, Offset n, int threads, int none, name##_args a) { \
-    IN_THREADS(threads, n, (void)c, name##_item(a, (Index)i, team_of(1)), (void)none) \
-  } \
-  KERNEL_LAUNCHER(name, int) \
-  INLINE void name##_item(const name##_args a, const Index i, const Team t)
+  CPU_VARIANTS static void name##_cpu(Ctx *c, Offset n, int threads, int none, name##_args a){ \
+      IN_THREADS(threads, n, (void)c, name##_item(a, (Index)i, team_of(1)), (void)none)} KERNEL_LAUNCHER(name, int) \
+      INLINE void name##_item(const name##_args a, const Index i, const Team t)
 
 static inline void merge_tally(uint64_t *out, const uint64_t *tally, int sums, int maxima) {
   for (int k = 0; k < sums; k++) atomic_add(&out[k], tally[k]);

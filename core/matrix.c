@@ -20,7 +20,7 @@ TEAM_KERNEL(rank_entries, Csr from, to; int size; uint8_t *too_long;) {
   if (!t.lane) a.to.row[i] = span;
   if (!t.lane && a.too_long) a.too_long[i] = length > LONGEST_RANKED;
   if (length > LONGEST_RANKED) return;
-  EACH_LANE(t, k, length) {
+  EACH_LANE (t, k, length) {
     Index j = col[k], rank = 0;
     for (Index other = 0; other < length; other++) rank += col[other] < j + (other < k);
     a.to.col[start_of(span) + rank] = j;
@@ -29,11 +29,13 @@ TEAM_KERNEL(rank_entries, Csr from, to; int size; uint8_t *too_long;) {
 }
 
 KERNEL(count_up, Index *to;) { a.to[i] = (Index)i; }
-KERNEL(gather_blocks, const Index *order; const double *from; double *to; int size;) { copy_block(a.to, i, a.from, a.order[i], a.size); }
+KERNEL(gather_blocks, const Index *order; const double *from; double *to; int size;) {
+  copy_block(a.to, i, a.from, a.order[i], a.size);
+}
 
 TALLY_KERNEL(merge_repeats, 1, 0, Csr A; int size;) {
   Offset first = start_of(a.A.row[i]), next = first;
-  EACH_ENTRY(t, p, a.A.row[i]) {
+  EACH_ENTRY (t, p, a.A.row[i]) {
     if (next > first && a.A.col[next - 1] == a.A.col[p]) {
       for (int e = 0; e < a.size; e++) a.A.val[(next - 1) * a.size + e] += a.A.val[p * a.size + e];
     } else {
@@ -50,7 +52,7 @@ TEAM_KERNEL(unblock, Csr from, to; Shape block;) {
   Index within = i % a.block.rows, length = length_of(blocks) * a.block.cols;
   Offset first = start_of(blocks) * a.block.rows * a.block.cols + (Offset)within * length;
   if (!t.lane) a.to.row[i] = span_of(first, length);
-  EACH_LANE(t, k, length) {
+  EACH_LANE (t, k, length) {
     Offset p = start_of(blocks) + k / a.block.cols;
     a.to.col[first + k] = a.from.col[p] * a.block.cols + k % a.block.cols;
     a.to.val[first + k] = a.from.val[(p * a.block.rows + within) * a.block.cols + k % a.block.cols];
@@ -61,12 +63,15 @@ TEAM_KERNEL(unblock, Csr from, to; Shape block;) {
 
 static Mat *create_with_ghost_rows(Space *rows, Halo *columns, Shape block, Offset extent, Index below, Index above) {
   Ctx *c = rows->c;
-  if (extent > MAX_ENTRIES) fail(c, CAIRN_ERROR_LIMIT, "rank %d would hold %lld entries; the limit is 2^36 - 1", c->rank, (long long)extent);
+  if (extent > MAX_ENTRIES)
+    fail(c, CAIRN_ERROR_LIMIT, "rank %d would hold %lld entries; the limit is 2^36 - 1", c->rank, (long long)extent);
   Mat *A = HOST_NEW(c, Mat, 1);
   if (!A) return NULL;
-  *A = (Mat){c, 1, space_retain(rows), halo_retain(columns), rows->n, below, above, block, .extent = extent, .unknowns_per_node = 1};
+  *A = (Mat){c,     1,     space_retain(rows), halo_retain(columns),  rows->n, below,
+             above, block, .extent = extent,   .unknowns_per_node = 1};
   Span *row = NEW(c, Span, (Offset)below + rows->n + above);
-  A->csr = (Csr){row ? row + below : NULL, NEW(c, Index, extent), block_size(A) ? NEW(c, double, extent *block_size(A)) : NULL};
+  A->csr = (Csr){row ? row + below : NULL, NEW(c, Index, extent),
+                 block_size(A) ? NEW(c, double, extent *block_size(A)) : NULL};
   if (!failed(c)) return A;
   mat_release(A);
   return NULL;
@@ -136,7 +141,8 @@ int tally_over_ranks(Ctx *c, const uint64_t *tally, int sums, int maxima, int64_
 
 static void sort_long_rows(Ctx *c, const Mat *A, Mat *sorted, const uint8_t *too_long) {
   SCOPE(scope, c);
-  Index *list = TEMP(scope, Index, A->rows), *order = TEMP(scope, Index, A->longest), *new_order = TEMP(scope, Index, A->longest);
+  Index *list = TEMP(scope, Index, A->rows), *order = TEMP(scope, Index, A->longest),
+        *new_order = TEMP(scope, Index, A->longest);
   Index count = select_flagged(c, NULL, too_long, A->rows, list);
   const Index *rows = scope_download(&scope, list, sizeof *list * count);
   LAUNCH(c, count_up, A->longest, order);
@@ -173,10 +179,12 @@ Mat *mat_unblocked(Ctx *c, const Mat *A) {
   SCOPE(scope, c);
   Shape block = A->block;
   if ((Offset)A->longest * block.cols > MAX_ROW_LENGTH) fail(c, CAIRN_ERROR_LIMIT, "a row has 2^28 entries or more");
-  Space *rows = space_create(c, (Global)A->rows * block.rows), *columns = space_create(c, (Global)A->halo->space->n * block.cols);
+  Space *rows = space_create(c, (Global)A->rows * block.rows),
+        *columns = space_create(c, (Global)A->halo->space->n * block.cols);
   Offset count = (Offset)A->halo->ghosts * block.cols;
   Global *ghosts = HOST_TEMP(scope, Global, count);
-  for (Offset k = 0; ghosts && k < count; k++) ghosts[k] = A->halo->host_numbering.ghost[k / block.cols] * block.cols + k % block.cols;
+  for (Offset k = 0; ghosts && k < count; k++)
+    ghosts[k] = A->halo->host_numbering.ghost[k / block.cols] * block.cols + k % block.cols;
   Halo *halo = ghosts ? halo_create(columns, ghosts, count) : NULL;
   HELD Mat *scalar = halo ? mat_create(rows, halo, SCALAR, A->extent * block_size(A)) : NULL;
   if (scalar) {

@@ -34,7 +34,8 @@ typedef struct {
 #define SCALAR ((Shape){1, 1})
 
 INLINE void copy_block(double *to, Offset p, const double *from, Offset q, int size) {
-  if (size == 1) to[p] = from[q];
+  if (size == 1)
+    to[p] = from[q];
   else
     for (int e = 0; e < size; e++) to[p * size + e] = from[q * size + e];
 }
@@ -44,8 +45,10 @@ INLINE Offset find_entry(const Index *col, Span span, Index j) {
   Index low = 0, high = length_of(span);
   while (low < high) {
     Index middle = (low + high) / 2;
-    if (col[start_of(span) + middle] < j) low = middle + 1;
-    else high = middle;
+    if (col[start_of(span) + middle] < j)
+      low = middle + 1;
+    else
+      high = middle;
   }
   return low < length_of(span) && col[start_of(span) + low] == j ? start_of(span) + low : -1;
 }
@@ -65,8 +68,8 @@ typedef struct {
 typedef struct Mat {
   Ctx *c;
   int references;
-  Space *space; /* of the rows */
-  Halo *halo;   /* of the columns */
+  Space *space;                       /* of the rows */
+  Halo *halo;                         /* of the columns */
   Index rows, rows_below, rows_above; /* owned; and ghost rows, which are numbered like ghost columns */
   Shape block;
   Csr csr;
@@ -115,6 +118,8 @@ void mat_merge_repeats(Mat *A);
 /* Collective. The same matrix with scalar entries. */
 Mat *mat_unblocked(Ctx *c, const Mat *A);
 
+/* A's own rows, with row k of `rows`, which has the same halo, appended to row list[k]. */
+Mat *mat_append_rows(Ctx *c, const Mat *A, const Mat *rows, const Index *list);
 /* Collective. B, with the rows that a connected halo of its row space lists as ghosts. */
 Mat *mat_fetch_rows(Ctx *c, Mat *B, const Halo *halo);
 /* Collective. Renumbers A's columns for these owners, keeping only the ghosts in use, and connects the halo. */

@@ -43,9 +43,12 @@ static void *allocate(Ctx *c, size_t bytes, Place place) {
   void *memory = NULL;
   bool refused = c->allocations_until_failure && !--c->allocations_until_failure;
   if (!refused && bytes <= PTRDIFF_MAX && make_room(c)) {
-    if (place == HOST) memory = calloc(1, bytes);
-    else if (ON_GPU(c)) memory = place == PINNED ? gpu_alloc_pinned(bytes) : gpu_alloc(c, bytes);
-    else memory = cpu_alloc(bytes);
+    if (place == HOST)
+      memory = calloc(1, bytes);
+    else if (ON_GPU(c))
+      memory = place == PINNED ? gpu_alloc_pinned(bytes) : gpu_alloc(c, bytes);
+    else
+      memory = cpu_alloc(bytes);
   }
   if (!memory) {
     fail(c, CAIRN_ERROR_MEMORY, "out of %s memory on rank %d: %.3g GB more were needed, with %.3g GB held",
@@ -74,9 +77,12 @@ void mem_free(Ctx *c, void *memory) {
   memmove(c->allocations + at - 1, c->allocations + at, (c->allocation_count - at) * sizeof freed);
   c->allocation_count--;
   if (is_counted(c, freed.place)) c->bytes -= (int64_t)freed.bytes;
-  if (ON_GPU(c) && freed.place == COMPUTE) gpu_free(c, memory);
-  else if (ON_GPU(c) && freed.place == PINNED) gpu_free_pinned(c, memory);
-  else free(memory);
+  if (ON_GPU(c) && freed.place == COMPUTE)
+    gpu_free(c, memory);
+  else if (ON_GPU(c) && freed.place == PINNED)
+    gpu_free_pinned(c, memory);
+  else
+    free(memory);
 }
 
 void mem_free_newest(Ctx *c) { mem_free(c, c->allocations[c->allocation_count - 1].memory); }
@@ -87,27 +93,35 @@ static void cpu_write(Ctx *c, char *to, const char *from, int byte, size_t bytes
 #pragma omp parallel for num_threads(shares) if (shares > 1)
   for (int share = 0; share < shares; share++) {
     size_t first = bytes * share / shares, count = bytes * (share + 1) / shares - first;
-    if (from) memcpy(to + first, from + first, count);
-    else memset(to + first, byte, count);
+    if (from)
+      memcpy(to + first, from + first, count);
+    else
+      memset(to + first, byte, count);
   }
 }
 
 void mem_fill(Ctx *c, void *to, int byte, size_t bytes) {
   if (failed(c) || !bytes) return;
-  if (ON_GPU(c)) gpu_fill(c, to, byte, bytes);
-  else cpu_write(c, to, NULL, byte, bytes);
+  if (ON_GPU(c))
+    gpu_fill(c, to, byte, bytes);
+  else
+    cpu_write(c, to, NULL, byte, bytes);
 }
 
 void mem_copy(Ctx *c, void *to, const void *from, size_t bytes) {
   if (failed(c) || !bytes || to == from) return;
-  if (ON_GPU(c)) gpu_copy(c, to, from, bytes);
-  else cpu_write(c, to, from, 0, bytes);
+  if (ON_GPU(c))
+    gpu_copy(c, to, from, bytes);
+  else
+    cpu_write(c, to, from, 0, bytes);
 }
 
 void mem_copy_any(Ctx *c, void *to, const void *from, size_t bytes) {
   if (failed(c) || !bytes) return;
-  if (CAIRN_CUDA && !c->gpu && (gpu_holds(to) || gpu_holds(from))) gpu_copy_foreign(c, to, from, bytes);
-  else mem_copy(c, to, from, bytes);
+  if (CAIRN_CUDA && !c->gpu && (gpu_holds(to) || gpu_holds(from)))
+    gpu_copy_foreign(c, to, from, bytes);
+  else
+    mem_copy(c, to, from, bytes);
   mem_wait(c);
 }
 
@@ -116,8 +130,10 @@ void mem_read(Ctx *c, void *to, const void *from, size_t bytes) {
   void *landing = c->gpu && bytes <= GPU_MAILBOX_BYTES ? c->gpu->mailbox : to;
   mem_copy(c, landing, from, bytes);
   mem_wait(c);
-  if (failed(c)) memset(to, 0, bytes);
-  else if (landing != to) memcpy(to, landing, bytes);
+  if (failed(c))
+    memset(to, 0, bytes);
+  else if (landing != to)
+    memcpy(to, landing, bytes);
 }
 
 int64_t mem_read_integer(Ctx *c, const int64_t *from) {

@@ -4,7 +4,7 @@
 
 ROW_BUILDER(multiply_rows, Csr A, B;) {
   Span span = a.A.row[i];
-  for (Index k = t.lane; k - t.lane < length_of(span); k += t.width) {
+  EACH_BATCH (t, k, length_of(span)) {
     bool mine = k < length_of(span);
     Offset p = start_of(span) + k;
     row_add_rows(t, row, a.B, mine ? a.A.val[p] : 0, mine ? a.B.row[a.A.col[p]] : 0);

@@ -10,7 +10,8 @@ enum { NO_PAGE = -1, LANES_PER_ROW = 4, PLAN_BY_SLICE = 3 };
 
 /* A slice's team covers several rows at a time, so that both its reads and its writes are close together. */
 INLINE Team row_team(Team t) { return team_of(MIN(t.width, LANES_PER_ROW)); }
-#define EACH_POSITION(t, position) for (int position = (t).lane / row_team(t).width; position < SLICE_ROWS; position += (t).width / row_team(t).width)
+#define EACH_POSITION(t, position) \
+  for (int position = (t).lane / row_team(t).width; position < SLICE_ROWS; position += (t).width / row_team(t).width)
 
 typedef struct {
   Csr A;
@@ -22,7 +23,8 @@ INLINE bool is_packed(Source from, Index i) {
   if (i >= from.rows) return false;
   Span span = from.A.row[i];
   if (length_of(span) > from.longest_packed || (from.diagonal && from.diagonal[i] == 0)) return false;
-  return !length_of(span) || (from.A.col[start_of(span)] >= 0 && from.A.col[start_of(span) + length_of(span) - 1] < from.columns);
+  return !length_of(span) ||
+         (from.A.col[start_of(span)] >= 0 && from.A.col[start_of(span) + length_of(span) - 1] < from.columns);
 }
 
 /* The position of a row's k-th entry, not counting a square matrix's diagonal. */
@@ -39,15 +41,16 @@ INLINE Span packed_span(Source from, uint64_t skipped, Index first, int r) {
 INLINE bool find_diagonals(Team t, Source from, uint64_t skipped, Index first, int model, Index width, Index *table) {
   if (!from.diagonal || width > MOST_DIAGONALS) return false;
   bool misfit = false;
-  EACH_LANE(t, k, width) {
-    Index distance = table[k] = from.A.col[packed_entry(from, first + model, packed_span(from, skipped, first, model), k)] - first - model;
+  EACH_LANE (t, k, width) {
+    Index distance = table[k] =
+        from.A.col[packed_entry(from, first + model, packed_span(from, skipped, first, model), k)] - first - model;
     misfit |= first + distance < 0 || (Offset)first + SLICE_ROWS + distance > from.columns;
   }
   team_wait(t);
-  EACH_POSITION(t, r) {
+  EACH_POSITION (t, r) {
     if (team_any(t, misfit)) return false;
     Span span = packed_span(from, skipped, first, r);
-    EACH_LANE(row_team(t), k, length_of(span)) {
+    EACH_LANE (row_team(t), k, length_of(span)) {
       Index distance = from.A.col[packed_entry(from, first + r, span, k)] - first - r, slot = k;
       while (slot < width && table[slot] != distance) slot++;
       misfit |= slot == width;
@@ -59,12 +62,12 @@ INLINE bool find_diagonals(Team t, Source from, uint64_t skipped, Index first, i
 /* Whether the slice's columns lie on few pages. Leaves those in the table, hashed by their number. */
 INLINE bool find_pages(Team t, Source from, uint64_t skipped, Index first, Index *table) {
   team_wait(t);
-  EACH_LANE(t, k, PAGES) table[k] = NO_PAGE;
+  EACH_LANE (t, k, PAGES) table[k] = NO_PAGE;
   team_wait(t);
   bool full = false;
-  EACH_POSITION(t, r) {
+  EACH_POSITION (t, r) {
     Span span = packed_span(from, skipped, first, r);
-    EACH_LANE(row_team(t), k, full ? 0 : length_of(span)) {
+    EACH_LANE (row_team(t), k, full ? 0 : length_of(span)) {
       Index page = from.A.col[packed_entry(from, first + r, span, k)] >> PAGE_BITS, probe = 0;
       for (; probe < PAGES; probe++) {
         Index held = team_claim(t, &table[(page + probe) % PAGES], NO_PAGE, page);
@@ -80,31 +83,37 @@ INLINE bool find_pages(Team t, Source from, uint64_t skipped, Index first, Index
 INLINE int table_size(int form) { return form == DIAGONALS ? MOST_DIAGONALS : form == PAGED ? PAGES : 0; }
 
 /* `sizes` gets, for all slices in turn, their widths, then their index units, then their listed rows. */
-TALLY_KERNEL(plan_slices, 1, 0, Source from; Index count; Slice *slices; Index *tables, *sizes;) {
+TALLY_KERNEL(plan_slices, 1, 0, Source from; Index count; Slice * slices; Index * tables, *sizes;) {
   TEAM_SHARED(Index, table, MOST_DIAGONALS);
   const Index first = i * SLICE_ROWS;
   uint64_t skipped = 0, longest = 0;
   Index listed = 0;
-  EACH_LANE(t, r, SLICE_ROWS) {
+  EACH_LANE (t, r, SLICE_ROWS) {
     bool exists = first + r < a.from.rows, packed = is_packed(a.from, first + r);
     uint64_t length = exists ? length_of(a.from.A.row[first + r]) : 0;
     skipped |= (uint64_t)team_vote(t, !packed) << (r - t.lane);
     listed += count_bits(team_vote(t, exists && !packed));
-    if (packed) longest = MAX(longest, (length - (a.from.diagonal != NULL)) * SLICE_ROWS + r);
-    else tally[0] += length;
+    if (packed)
+      longest = MAX(longest, (length - (a.from.diagonal != NULL)) * SLICE_ROWS + r);
+    else
+      tally[0] += length;
   }
   longest = team_max_integer(t, longest);
   Index width = (Index)(longest / SLICE_ROWS);
   int form = find_diagonals(t, a.from, skipped, first, longest % SLICE_ROWS, width, table) ? DIAGONALS
              : find_pages(t, a.from, skipped, first, table)                                ? PAGED
                                                                                            : WIDE;
-  EACH_LANE(t, k, table_size(form)) a.tables[(Offset)i * MOST_DIAGONALS + k] = form == PAGED || k < width ? table[k] : 0;
+  EACH_LANE (t, k, table_size(form))
+    a.tables[(Offset)i * MOST_DIAGONALS + k] = form == PAGED || k < width ? table[k] : 0;
   team_wait(t);
   if (t.lane) return;
   Slice slice = {0, 0, width, form, skipped};
   a.slices[i] = slice;
   a.sizes[i] = width;
-  a.sizes[a.count + i] = (table_size(form) + width * (form == DIAGONALS ? 0 : form == PAGED ? SLICE_ROWS / 2 : SLICE_ROWS)) / INDEX_UNIT;
+  a.sizes[a.count + i] = (table_size(form) + width * (form == DIAGONALS ? 0
+                                                      : form == PAGED   ? SLICE_ROWS / 2
+                                                                        : SLICE_ROWS)) /
+                         INDEX_UNIT;
   a.sizes[2 * a.count + i] = listed;
 }
 
@@ -112,8 +121,9 @@ KERNEL(gather_ends, const Offset *starts; Index count; Offset *ends;) { a.ends[i
 
 TEAM_KERNEL(place_slices, Index count, rows; Slice *slices; const Index *tables; const Offset *starts; Index *indices, *listed;) {
   Slice *slice = &a.slices[i];
-  Offset indices = a.starts[a.count + i] - a.starts[a.count], listed = a.starts[2 * a.count + i] - a.starts[2 * a.count];
-  EACH_LANE(t, k, table_size(slice->form)) {
+  Offset indices = a.starts[a.count + i] - a.starts[a.count],
+         listed = a.starts[2 * a.count + i] - a.starts[2 * a.count];
+  EACH_LANE (t, k, table_size(slice->form)) {
     Index item = a.tables[(Offset)i * MOST_DIAGONALS + k];
     a.indices[indices * INDEX_UNIT + k] = slice->form == PAGED ? MAX(item, 0) << PAGE_BITS : item;
   }
@@ -134,18 +144,24 @@ TEAM_KERNEL(fill_slices, Source from; const Slice *slices; Index *indices; bool 
   const Slice slice = a.slices[i];
   const Index first = i * SLICE_ROWS;
   Index *table = a.indices + (Offset)slice.indices * INDEX_UNIT;
-  EACH_POSITION(t, position) {
+  EACH_POSITION (t, position) {
     const Index row = first + row_at_position(position);
     const Span span = packed_span(a.from, slice.skipped, first, row - first);
-    EACH_LANE(row_team(t), k, slice.width) {
+    EACH_LANE (row_team(t), k, slice.width) {
       Offset p = -1, at = (Offset)k * SLICE_ROWS + position, slot = (Offset)slice.values * SLICE_ROWS + at;
-      if (slice.form == DIAGONALS && length_of(span) && length_of(span) < slice.width) p = find_entry(a.from.A.col, span + 1, row + table[k]);
-      else if (k < length_of(span)) p = packed_entry(a.from, row, span, k);
+      if (slice.form == DIAGONALS && length_of(span) && length_of(span) < slice.width)
+        p = find_entry(a.from.A.col, span + 1, row + table[k]);
+      else if (k < length_of(span))
+        p = packed_entry(a.from, row, span, k);
       double value = p < 0 ? 0 : a.from.A.val[p];
-      if (a.precision == DOUBLE) ((double *)a.values)[slot] = value;
-      else if (a.precision == SINGLE) ((float *)a.values)[slot] = (float)value;
-      else ((uint16_t *)a.values)[slot] = to_half((float)value);
-      if (a.with_indices && slice.form == PAGED) ((uint16_t *)(table + PAGES))[at] = p < 0 ? 0 : paged_index(table, a.from.A.col[p]);
+      if (a.precision == DOUBLE)
+        ((double *)a.values)[slot] = value;
+      else if (a.precision == SINGLE)
+        ((float *)a.values)[slot] = (float)value;
+      else
+        ((uint16_t *)a.values)[slot] = to_half((float)value);
+      if (a.with_indices && slice.form == PAGED)
+        ((uint16_t *)(table + PAGES))[at] = p < 0 ? 0 : paged_index(table, a.from.A.col[p]);
       if (a.with_indices && slice.form == WIDE) table[at] = p < 0 ? 0 : a.from.A.col[p];
     }
   }
@@ -159,7 +175,9 @@ KERNEL(halve_values, const uint64_t *from; uint32_t *to;) {
 
 #if HOST_PASS
 
-Operator op_plain(Mat *A) { return (Operator){A, .plain = true, .planned = true, .listed_count = A->rows, .listed_entries = A->entries}; }
+Operator op_plain(Mat *A) {
+  return (Operator){A, .plain = true, .planned = true, .listed_count = A->rows, .listed_entries = A->entries};
+}
 
 Operator *op_create(Ctx *c, Mat *A, bool square) {
   Operator *op = HOST_NEW(c, Operator, 1);
@@ -188,22 +206,27 @@ void op_free(Operator *op) {
 static Source source_of(const Operator *op) {
   const Mat *A = op->A;
   Offset longest = MAX(MOST_DIAGONALS + 1, 4 * A->entries / MAX(A->rows, 1));
-  return (Source){A->csr, A->rows, A->halo->numbering.n, (Index)MIN(longest, 1 << 20), op->square ? A->facts.diagonal : NULL};
+  return (Source){A->csr, A->rows, A->halo->numbering.n, (Index)MIN(longest, 1 << 20),
+                  op->square ? A->facts.diagonal : NULL};
 }
 
 static void plan(Operator *op) {
   Ctx *c = op->A->c;
   SCOPE(scope, c);
   Index count = (op->A->rows + SLICE_ROWS - 1) / SLICE_ROWS;
-  Index *tables = TEMP(scope, Index, (Offset)count *MOST_DIAGONALS), *sizes = TEMP_ZEROS(scope, Index, PLAN_BY_SLICE *count + 1);
-  Offset *starts = TEMP(scope, Offset, PLAN_BY_SLICE *count + 1), *totals = TEMP_ZEROS(scope, Offset, PLAN_BY_SLICE + 1), ends[PLAN_BY_SLICE + 1];
+  Index *tables = TEMP(scope, Index, (Offset)count * MOST_DIAGONALS),
+        *sizes = TEMP_ZEROS(scope, Index, PLAN_BY_SLICE * count + 1);
+  Offset *starts = TEMP(scope, Offset, PLAN_BY_SLICE * count + 1),
+         *totals = TEMP_ZEROS(scope, Offset, PLAN_BY_SLICE + 1), ends[PLAN_BY_SLICE + 1];
   op->slices = NEW(c, Slice, count);
   if (failed(c)) return;
-  LAUNCH_TALLY(c, plan_slices, count, MAX_TEAM, (uint64_t *)totals + PLAN_BY_SLICE, source_of(op), count, op->slices, tables, sizes);
+  LAUNCH_TALLY(c, plan_slices, count, MAX_TEAM, (uint64_t *)totals + PLAN_BY_SLICE, source_of(op), count, op->slices,
+               tables, sizes);
   scan_counts(c, sizes, PLAN_BY_SLICE * count + 1, starts);
   LAUNCH(c, gather_ends, PLAN_BY_SLICE, starts, count, totals);
   mem_read(c, ends, totals, sizeof ends);
-  if (ends[1] - ends[0] > UINT32_MAX) fail(c, CAIRN_ERROR_LIMIT, "the packed matrix on rank %d would have 2^36 indices or more", c->rank);
+  if (ends[1] - ends[0] > UINT32_MAX)
+    fail(c, CAIRN_ERROR_LIMIT, "the packed matrix on rank %d would have 2^36 indices or more", c->rank);
   op->slice_count = count, op->slots = ends[0] * SLICE_ROWS, op->index_count = (ends[1] - ends[0]) * INDEX_UNIT;
   op->listed_count = (Index)(ends[2] - ends[1]), op->listed_entries = ends[PLAN_BY_SLICE];
   op->indices = NEW(c, Index, op->index_count), op->listed = NEW(c, Index, op->listed_count);
@@ -230,9 +253,13 @@ void op_prepare(Operator *op, Precision entries, Precision vectors) {
   op->planned = true;
   void *values = op->values[stored] = mem_alloc(c, op->slots * bytes_of(stored));
   bool from_single = stored == HALF && op->values[SINGLE];
-  if (from_single) LAUNCH(c, halve_values, op->slots / 2, op->values[SINGLE], values);
-  else LAUNCH_TEAMS(c, fill_slices, op->slice_count, MAX_TEAM, source_of(op), op->slices, op->indices, with_indices, stored, values);
-  phase_bytes(c, (double)op->slots * bytes_of(stored) + (from_single ? 4. * (double)op->slots : mat_bytes(op->A)) + 4. * with_indices * (double)op->index_count);
+  if (from_single)
+    LAUNCH(c, halve_values, op->slots / 2, op->values[SINGLE], values);
+  else
+    LAUNCH_TEAMS(c, fill_slices, op->slice_count, MAX_TEAM, source_of(op), op->slices, op->indices, with_indices,
+                 stored, values);
+  phase_bytes(c, (double)op->slots * bytes_of(stored) + (from_single ? 4. * (double)op->slots : mat_bytes(op->A)) +
+                     4. * with_indices * (double)op->index_count);
 }
 
 static void count_bytes(const Operator *op, const Product *p, Precision stored) {
@@ -241,8 +268,9 @@ static void count_bytes(const Operator *op, const Product *p, Precision stored) 
   const Vec *written[] = {p->y, p->extras.sweep.weight};
   count_vector_bytes(c, read, LENGTH(read));
   count_vector_bytes(c, written, LENGTH(written));
-  phase_bytes(c, (double)op->slots * bytes_of(stored) + 4. * (double)op->index_count + (double)sizeof(Slice) * op->slice_count +
-                     12. * (double)op->listed_entries + 8. * op->listed_count + (op->square ? (double)vec_bytes(p->y) : 0));
+  phase_bytes(c, (double)op->slots * bytes_of(stored) + 4. * (double)op->index_count +
+                     (double)sizeof(Slice) * op->slice_count + 12. * (double)op->listed_entries +
+                     8. * op->listed_count + (op->square ? (double)vec_bytes(p->y) : 0));
 }
 
 void op_apply(const Operator *op, const Product *product) {

@@ -24,7 +24,9 @@ typedef struct __attribute__((aligned(16))) {
 } Slice;
 
 /* A GPU lane takes two rows half a slice apart, and loads both entries at once. */
-INLINE int row_at_position(int position) { return HOST_PASS ? position : position / 2 + position % 2 * (SLICE_ROWS / 2); }
+INLINE int row_at_position(int position) {
+  return HOST_PASS ? position : position / 2 + position % 2 * (SLICE_ROWS / 2);
+}
 
 INLINE uint16_t to_half(float value) {
   uint32_t bits;

@@ -46,7 +46,8 @@ void sort_pairs(Ctx *c, const Index *keys, const Index *values, Index n, Index *
   if (!pairs) return;
   for (Index k = 0; k < n; k++) pairs[k] = keys[k] * ((Global)1 << 32) + values[k];
   qsort(pairs, n, sizeof *pairs, ascending);
-  for (Index k = 0; k < n; k++) sorted_keys[k] = (Index)(pairs[k] >> 32), sorted_values[k] = (Index)(pairs[k] & INT32_MAX);
+  for (Index k = 0; k < n; k++)
+    sorted_keys[k] = (Index)(pairs[k] >> 32), sorted_values[k] = (Index)(pairs[k] & INT32_MAX);
 }
 
 Offset sort_unique(Global *items, Offset n) {

@@ -5,7 +5,9 @@
 #include "core/gpu.h"
 #include "core/memory.h"
 
-static cairn_phase *innermost(Profile *p) { return p->depth ? &p->phases[p->open[MIN(p->depth, PROFILE_DEPTH) - 1]] : NULL; }
+static cairn_phase *innermost(Profile *p) {
+  return p->depth ? &p->phases[p->open[MIN(p->depth, PROFILE_DEPTH) - 1]] : NULL;
+}
 
 static void charge_time(Ctx *c) {
   mem_wait(c);
@@ -17,8 +19,10 @@ static void charge_time(Ctx *c) {
 static int find_phase(Profile *p, const char *name) {
   for (int k = p->count - 1; k >= 0; k--)
     if (p->phases[k].level == p->level && p->phases[k].stage == p->stage && !strcmp(p->phases[k].name, name)) return k;
-  if (p->count < PROFILE_CAPACITY - 1) p->phases[p->count++] = (cairn_phase){p->stage, name, p->level};
-  else if (p->count < PROFILE_CAPACITY) p->phases[p->count++] = (cairn_phase){p->stage, "the rest", -1};
+  if (p->count < PROFILE_CAPACITY - 1)
+    p->phases[p->count++] = (cairn_phase){p->stage, name, p->level};
+  else if (p->count < PROFILE_CAPACITY)
+    p->phases[p->count++] = (cairn_phase){p->stage, "the rest", -1};
   return p->count - 1;
 }
 

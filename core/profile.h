@@ -31,7 +31,8 @@ void phase_bytes(Ctx *c, double bytes);
 double measure_copy_bandwidth(Ctx *c);
 
 /* These last to the end of the enclosing block. */
-#define LEVEL_PHASE(c, name, level) __attribute__((cleanup(phase_end), unused)) Phase phase = phase_begin(c, name, level)
+#define LEVEL_PHASE(c, name, level) \
+  __attribute__((cleanup(phase_end), unused)) Phase phase = phase_begin(c, name, level)
 #define PHASE(c, name) LEVEL_PHASE(c, name, SAME_LEVEL)
 #define KERNEL_PHASE(c, name) PHASE((c)->profile && (c)->profile->each_kernel ? (c) : NULL, name)
 

@@ -1,9 +1,10 @@
 /* Sizes the passes of a row builder. No choice made here shows in the result. */
 #include "core/row_builder.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
-enum { SAMPLE_ROWS = 2048, SAMPLE_CAPACITY = 1024, FEW_ROWS = 4096, SLOTS_PER_LANE = 16 };
+enum { SAMPLE_ROWS = 2048, SAMPLE_CAPACITY = 1024, FEW_ROWS = 8192, SLOTS_PER_LANE = 16 };
 
 static Index power_of_two_from(double least) {
   Index power = 8;
@@ -31,7 +32,7 @@ static void run_pass(Ctx *c, Pass pass, RowBuilder *builder, const void *argumen
 static void estimate(Ctx *c, Pass *pass, RowBuilder *builder, const void *arguments) {
   if (pass->count <= FEW_ROWS) {
     pass->capacity = MIN(power_of_two_from(1.5 * pass->columns), SAMPLE_CAPACITY);
-    pass->room = (Offset)pass->count * MIN(pass->columns, 256);
+    pass->room = (Offset)pass->count * MIN(pass->columns, 128);
     return;
   }
   SCOPE(scope, c);
@@ -45,8 +46,10 @@ static void estimate(Ctx *c, Pass *pass, RowBuilder *builder, const void *argume
   const Index *sample = scope_download(&scope, trial.sample, sizeof(Index) * 2 * trial.count);
   if (!sample) return;
   double distinct = 0, entries = 0, busy = 1;
-  for (Index k = 0; k < trial.count; k++) distinct += sample[2 * k], entries += sample[2 * k + 1], busy += sample[2 * k] > 0;
-  for (pass->capacity = power_of_two_from(1.4 * distinct / busy);; pass->capacity *= 2) {
+  for (Index k = 0; k < trial.count; k++)
+    distinct += sample[2 * k], entries += sample[2 * k + 1], busy += sample[2 * k] > 0;
+  for (pass->capacity = power_of_two_from((getenv("T_LOAD") ? atof(getenv("T_LOAD")) : 2.5) * distinct / busy);;
+       pass->capacity *= 2) {
     Index too_long = 0;
     for (Index k = 0; k < trial.count; k++) too_long += sample[2 * k] > pass->capacity;
     if (too_long <= trial.count / 200) break;
@@ -56,8 +59,10 @@ static void estimate(Ctx *c, Pass *pass, RowBuilder *builder, const void *argume
 
 static int choose_width(const Recipe *recipe, const Pass *pass) {
   const Offset busy_threads = 1 << 17;
-  int width = 1;
-  while (width < MAX_TEAM && (width * SLOTS_PER_LANE < pass->capacity || 2 * width <= recipe->natural_width || (Offset)pass->count * width < busy_threads))
+  int width = getenv("T_W1") ? 1 : 2; // TUNE
+  while (width < MAX_TEAM && (width * (getenv("T_SLOTS") ? atoi(getenv("T_SLOTS")) : SLOTS_PER_LANE) < pass->capacity ||
+                              (getenv("T_NAT") ? atof(getenv("T_NAT")) : 2) * width <= recipe->natural_width ||
+                              (Offset)pass->count * width < busy_threads))
     width *= 2;
   return width;
 }
@@ -72,7 +77,8 @@ static void build(Ctx *c, Pass pass, RowBuilder *builder, const void *arguments,
     run_pass(c, pass, builder, arguments);
     mem_read(c, counted, pass.counters, sizeof *counted * BUILD_COUNTERS);
     if (!counted[OVERFLOWS]) return;
-    if (pass.capacity > MAX_ROW_LENGTH) fail(c, CAIRN_ERROR_LIMIT, "a row of a product would have 2^28 entries or more");
+    if (pass.capacity > MAX_ROW_LENGTH)
+      fail(c, CAIRN_ERROR_LIMIT, "a row of a product would have 2^28 entries or more");
     if (!round) lists[1] = TEMP(scope, Index, counted[OVERFLOWS]);
     pass.list = pass.overflowed, pass.count = (Index)counted[OVERFLOWS];
     pass.capacity = MAX(pass.capacity, 64) * 4, pass.width = MAX_TEAM;
@@ -84,14 +90,24 @@ Mat *mat_build(const Recipe *recipe, RowBuilder *builder, const void *arguments)
   Ctx *c = recipe->rows->c;
   SCOPE(scope, c);
   const Numbering columns = recipe->columns->numbering;
-  Pass pass = {recipe->rows->n, 1, .width = MAX_TEAM, .lower = columns.lower, .columns = columns.n + recipe->columns->ghosts,
-               .stride = recipe->most_entries, .sorted = recipe->sorted, .counters = TEMP_ZEROS(scope, uint64_t, BUILD_COUNTERS)};
+  Pass pass = {recipe->rows->n,
+               1,
+               .width = MAX_TEAM,
+               .lower = columns.lower,
+               .columns = columns.n + recipe->columns->ghosts,
+               .stride = recipe->most_entries,
+               .sorted = recipe->sorted,
+               .counters = TEMP_ZEROS(scope, uint64_t, BUILD_COUNTERS)};
   estimate(c, &pass, builder, arguments);
   pass.width = choose_width(recipe, &pass);
+  if (getenv("T_SHOW") && pass.count > 200000)
+    printf("[%d c%d w%d n%d] ", pass.count, pass.capacity, pass.width, recipe->natural_width); // TUNE
   int64_t counted[BUILD_COUNTERS];
   HELD Mat *C = NULL;
   do { /* again only if the estimate was too low; the first run has then counted the entries */
-    pass.room = pass.stride ? (Offset)pass.count * pass.stride : c->gpu ? pass.room : pass.room + pass.room / 8 + 4 * ROOM_BATCH * threads_for(c, (Offset)pass.count * 32);
+    pass.room = pass.stride ? (Offset)pass.count * pass.stride
+                : c->gpu    ? pass.room
+                            : pass.room + pass.room / 8 + 4 * ROOM_BATCH * threads_for(c, (Offset)pass.count * 32);
     mat_release_at(&C);
     if (!(C = mat_create(recipe->rows, recipe->columns, SCALAR, pass.room))) return NULL;
     pass.out = C->csr;

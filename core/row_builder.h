@@ -29,10 +29,10 @@ typedef struct {
   Index count, step; /* the rows are list[k], or k * step */
   const Index *list;
   int width;
-  Index capacity;     /* of an accumulator; a power of two */
-  char *tables;       /* where shared memory is not used */
+  Index capacity; /* of an accumulator; a power of two */
+  char *tables;   /* where shared memory is not used */
   int table_count;
-  Index *markers;     /* on the CPU: for each table, an item for every column */
+  Index *markers; /* on the CPU: for each table, an item for every column */
   Index lower, columns;
   Index stride; /* between rows of the result; with 0 they take the next free room */
   bool sorted;
@@ -67,7 +67,7 @@ typedef struct {
 INLINE void row_compact(Team t, Row *row, Index count) {
   row->count = 0;
   team_wait(t);
-  for (Index k = t.lane; k - t.lane < count; k += t.width) {
+  EACH_BATCH (t, k, count) {
     Index col = k < count ? ROW_COL(row, k) : NO_COLUMN;
     double val = col != NO_COLUMN ? ROW_VAL(row, k) : 0;
     Index at = team_append(t, col != NO_COLUMN, &row->count);
@@ -80,7 +80,7 @@ INLINE void row_compact(Team t, Row *row, Index count) {
 #ifdef __CUDACC__
 
 INLINE void row_open(Team t, Row *row) {
-  EACH_LANE(t, k, row->capacity) ROW_COL(row, k) = NO_COLUMN;
+  EACH_LANE (t, k, row->capacity) ROW_COL(row, k) = NO_COLUMN;
   team_wait(t);
 }
 
@@ -119,7 +119,7 @@ INLINE void row_add(Team t, Row *row, Index col, double term) {
 }
 
 INLINE void row_gather(Team t, Row *row) {
-  EACH_LANE(t, k, row->count) row->marker[row->col[k]] = -1;
+  EACH_LANE (t, k, row->count) row->marker[row->col[k]] = -1;
 }
 
 #endif
@@ -137,7 +137,7 @@ INLINE void row_close(Team t, Row *row) {
 INLINE void row_add_rows(Team t, Row *row, Csr B, double weight, Span span) {
   enum { MOST_AHEAD = 4 };
   const int ahead = MIN(t.width, MOST_AHEAD); /* rows whose first loads are in flight together */
-  for (unsigned offered = team_vote(t, length_of(span) > 0); offered;) {
+  for (unsigned offered = team_vote(t, length_of(span) > 0); any_team(t, offered);) {
     Span spans[MOST_AHEAD];
     Index cols[MOST_AHEAD];
     double weights[MOST_AHEAD], vals[MOST_AHEAD];
@@ -155,7 +155,8 @@ INLINE void row_add_rows(Team t, Row *row, Csr B, double weight, Span span) {
       double val = vals[u];
       for (Index k = t.lane; k < length_of(spans[u]);) {
         row_add(t, row, col, weights[u] * val);
-        if ((k += t.width) < length_of(spans[u])) col = B.col[start_of(spans[u]) + k], val = B.val[start_of(spans[u]) + k];
+        if ((k += t.width) < length_of(spans[u]))
+          col = B.col[start_of(spans[u]) + k], val = B.val[start_of(spans[u]) + k];
       }
       team_wait(t);
     }
@@ -163,10 +164,12 @@ INLINE void row_add_rows(Team t, Row *row, Csr B, double weight, Span span) {
 }
 
 /* After the body: returns how many entries are to be stored. */
-INLINE Index row_finish(Team t, Row *row, const Pass *pass, Index item, Index i) {
+INLINE Index row_finish(Team t, Row *row, const Pass *pass, Offset item, Index i) {
   row_close(t, row);
+  if (item >= pass->count) return 0;
   if (pass->sample) {
-    if (!t.lane) pass->sample[2 * item] = row->full ? 2 * row->capacity : row->distinct, pass->sample[2 * item + 1] = row->count;
+    if (!t.lane)
+      pass->sample[2 * item] = row->full ? 2 * row->capacity : row->distinct, pass->sample[2 * item + 1] = row->count;
     return 0;
   }
   if (row->full && !t.lane) pass->overflowed[atomic_add(&pass->counters[OVERFLOWS], 1)] = i;
@@ -177,7 +180,7 @@ INLINE void row_store(Team t, const Row *row, const Pass *pass, Index i, Offset 
   if (pass->sample || start + count > pass->room) return;
   if (!t.lane) pass->out.row[i] = span_of(start, count);
   bool sort = pass->sorted && count <= LONGEST_SORTED_IN_PLACE;
-  EACH_LANE(t, k, count) {
+  EACH_LANE (t, k, count) {
     Index col = ROW_COL(row, k), rank = sort ? 0 : k;
     if (sort)
       for (Index other = 0; other < count; other++) rank += ROW_COL(row, other) < col;
@@ -217,7 +220,8 @@ INLINE void return_room(const Room *room, const Pass *pass) {
 
 INLINE Row row_of_thread(const Pass *pass, int thread) {
   double *val = (double *)(pass->tables + (size_t)thread * pass->capacity * SLOT_BYTES);
-  return (Row){(Index *)(val + pass->capacity), val, 1, pass->capacity, pass->markers + (Offset)thread * pass->columns + pass->lower};
+  return (Row){(Index *)(val + pass->capacity), val, 1, pass->capacity,
+               pass->markers + (Offset)thread * pass->columns + pass->lower};
 }
 
 #define ROW_BUILDER(name, ...) \
@@ -233,13 +237,16 @@ INLINE Row row_of_thread(const Pass *pass, int thread) {
   } \
   CPU_VARIANTS static void name##_cpu(const Pass *pass, name##_args a) { \
     int threads = pass->table_count; \
-    IN_THREADS(threads, (Offset)pass->count, Room room = {0}, name##_item(a, pass, (Index)i, thread, &room), return_room(&room, pass)) \
+    IN_THREADS(threads, (Offset)pass->count, Room room = {0}, name##_item(a, pass, (Index)i, thread, &room), \
+               return_room(&room, pass)) \
   } \
   void GPU_ENTRY(name)(Ctx * c, const Pass *pass, const void *arguments); \
   static void name##_build(Ctx *c, const Pass *pass, const void *arguments) { \
     KERNEL_PHASE(c, pass->sample ? #name " sample" : pass->list ? #name " again" : #name); \
-    if (ON_GPU(c)) GPU_ENTRY(name)(c, pass, arguments); \
-    else name##_cpu(pass, *(const name##_args *)arguments); \
+    if (ON_GPU(c)) \
+      GPU_ENTRY(name)(c, pass, arguments); \
+    else \
+      name##_cpu(pass, *(const name##_args *)arguments); \
   } \
   INLINE void name##_body(const name##_args a, const Index i, const Team t, Row *row)
 

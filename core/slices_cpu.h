@@ -7,7 +7,7 @@ INLINE Real stored_value(const void *values, Offset slot, Precision stored) {
 }
 
 INLINE void multiply_slices(Surround s, Packed A, Precision stored, Items items, double *sum) {
-  EACH_ITEM(items, i) {
+  EACH_ITEM (items, i) {
     const Slice slice = A.slices[i];
     const Index first = (Index)i * SLICE_ROWS, *table = A.indices + (Offset)slice.indices * INDEX_UNIT;
     Real centre[SLICE_ROWS] = {0}, total[SLICE_ROWS] = {0}, gathered[SLICE_ROWS];
@@ -18,11 +18,13 @@ INLINE void multiply_slices(Surround s, Packed A, Precision stored, Items items,
         x = s.x + first + table[k];
       } else if (slice.form == PAGED) {
         const uint16_t *index = (const uint16_t *)(table + PAGES) + k * SLICE_ROWS;
-        for (int r = 0; r < SLICE_ROWS; r++) gathered[r] = s.x[table[index[r] >> PAGE_BITS] + (index[r] & ((1 << PAGE_BITS) - 1))];
+        for (int r = 0; r < SLICE_ROWS; r++)
+          gathered[r] = s.x[table[index[r] >> PAGE_BITS] + (index[r] & ((1 << PAGE_BITS) - 1))];
       } else {
         for (int r = 0; r < SLICE_ROWS; r++) gathered[r] = s.x[table[k * SLICE_ROWS + r]];
       }
-      for (int r = 0; r < SLICE_ROWS; r++) total[r] += stored_value(A.values, (slice.values + k) * SLICE_ROWS + r, stored) * (x[r] - centre[r]);
+      for (int r = 0; r < SLICE_ROWS; r++)
+        total[r] += stored_value(A.values, (slice.values + k) * SLICE_ROWS + r, stored) * (x[r] - centre[r]);
     }
     for (int r = 0; r < SLICE_ROWS; r++)
       if (!(slice.skipped >> r & 1)) finish_row(s, start_row(s, first + r), first + r, total[r], sum);

@@ -14,7 +14,9 @@ typedef struct {
 } SolveKernels;
 
 extern const SolveKernels double_kernels, single_kernels;
-static inline const SolveKernels *solve_kernels(Precision vectors) { return vectors == DOUBLE ? &double_kernels : &single_kernels; }
+static inline const SolveKernels *solve_kernels(Precision vectors) {
+  return vectors == DOUBLE ? &double_kernels : &single_kernels;
+}
 
 /* For the profile: counts each vector in the list once. */
 void count_vector_bytes(Ctx *c, const Vec *const *vectors, size_t count);

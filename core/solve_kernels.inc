@@ -48,7 +48,7 @@ SUM_KERNEL(update_vectors, const Real *v[TERMS + STEPS]; Coefficient times[TERMS
   UNROLL
   for (int k = 0; k < TERMS + STEPS; k++) times[k] = value_of(a.times[k]);
   const Real t0 = (Real)times[0], t1 = (Real)times[1], t2 = (Real)times[2];
-  EACH_ITEM(items, i) {
+  EACH_ITEM (items, i) {
     Real v[TERMS + STEPS];
     UNROLL
     for (int k = 0; k < TERMS + STEPS; k++) v[k] = load_or(a.v[k], i, 0);
@@ -57,8 +57,10 @@ SUM_KERNEL(update_vectors, const Real *v[TERMS + STEPS]; Coefficient times[TERMS
     OutputTerms terms = load_output_terms(a.out, i);
     if (a.wide_solution || a.solution) {
       double step = MULTIPLY_ADD(times[TERMS], (double)v[TERMS], times[TERMS + 1] * v[TERMS + 1]);
-      if (a.wide_solution) a.wide_solution[i] = wide + step;
-      else a.solution[i] = narrow + (Real)step;
+      if (a.wide_solution)
+        a.wide_solution[i] = wide + step;
+      else
+        a.solution[i] = narrow + (Real)step;
     }
     store_outputs(a.out, terms, i, MULTIPLY_ADD(t2, v[2], MULTIPLY_ADD(t1, v[1], t0 * v[0])), sum);
   }
@@ -80,7 +82,8 @@ typedef struct {
 } RowStart;
 
 INLINE RowStart start_row(Surround s, Index i) {
-  Real x = s.own || s.keep != 0 ? s.x[i] : 0, b = load_or(s.b, i, 0), own = load_or(s.own, i, 0), weight = load_or(s.weight, i, 1);
+  Real x = s.own || s.keep != 0 ? s.x[i] : 0, b = load_or(s.b, i, 0), own = load_or(s.own, i, 0),
+       weight = load_or(s.weight, i, 1);
   Real y = s.momentum != 0 ? s.out.y[i] : 0;
   RowStart row = {0, s.factor * weight, s.differences ? x : 0, load_output_terms(s.out, i)};
   row.base = MULTIPLY_ADD(row.scale, b - own * x, MULTIPLY_ADD(s.keep, x, s.momentum * y));
@@ -92,18 +95,20 @@ INLINE void finish_row(Surround s, RowStart row, Index i, Real total, double *su
 }
 
 SUM_KERNEL(finish_rows, Surround s; const double *ax;) {
-  EACH_ITEM(items, i) finish_row(a.s, start_row(a.s, (Index)i), (Index)i, (Real)a.ax[i], sum);
+  EACH_ITEM (items, i) finish_row(a.s, start_row(a.s, (Index)i), (Index)i, (Real)a.ax[i], sum);
 }
 
 /* Entries are rounded as they would be in a slice, so that a symmetric matrix stays symmetric. */
 INLINE Real rounded(double value, Precision stored) {
-  return stored == DOUBLE ? (Real)value : stored == SINGLE ? (Real)(float)value : (Real)from_half(to_half((float)value));
+  return stored == DOUBLE   ? (Real)value
+         : stored == SINGLE ? (Real)(float)value
+                            : (Real)from_half(to_half((float)value));
 }
 
 SUM_KERNEL(listed_rows, Surround s; Csr A; const Index *list; Numbering columns; const Real *ghosts; Precision stored; bool magnitudes;) {
   enum { AHEAD = HOST_PASS ? 1 : 4 };
-  EACH_ITEM(items, item) {
-    const Index i = a.list ? a.list[item] : (Index)item;
+  for (Offset item = items.first; any_team(t, item < items.end); item += items.step) {
+    const Index last = (Index)MIN(item, items.end - 1), i = a.list ? a.list[last] : last;
     const Span span = a.A.row[i];
     const RowStart row = start_row(a.s, i);
     Real total = 0;
@@ -114,10 +119,12 @@ SUM_KERNEL(listed_rows, Surround s; Csr A; const Index *list; Numbering columns;
       UNROLL
       for (int u = 0; u < AHEAD; u++) {
         Index k = first + u * t.width;
-        col[u] = a.A.col[start_of(span) + (k < length_of(span) ? k : first)], val[u] = k < length_of(span) ? a.A.val[start_of(span) + k] : 0;
+        col[u] = a.A.col[start_of(span) + (k < length_of(span) ? k : first)],
+        val[u] = k < length_of(span) ? a.A.val[start_of(span) + k] : 0;
       }
       UNROLL
-      for (int u = 0; u < AHEAD; u++) x[u] = *(is_ghost(a.columns.n, col[u]) ? a.ghosts + ghost_slot(a.columns, col[u]) : a.s.x + col[u]);
+      for (int u = 0; u < AHEAD; u++)
+        x[u] = *(is_ghost(a.columns.n, col[u]) ? a.ghosts + ghost_slot(a.columns, col[u]) : a.s.x + col[u]);
       UNROLL
       for (int u = 0; u < AHEAD; u++) {
         Real term = rounded(val[u], a.stored) * (x[u] - row.centre);
@@ -125,7 +132,7 @@ SUM_KERNEL(listed_rows, Surround s; Csr A; const Index *list; Numbering columns;
       }
     }
     for (int step = t.width / 2; step; step /= 2) total += team_read(t, total, t.lane ^ step);
-    if (!t.lane) finish_row(a.s, row, i, total, sum);
+    if (!t.lane && item < items.end) finish_row(a.s, row, i, total, sum);
   }
 }
 
@@ -151,7 +158,8 @@ SUM_KERNEL(slices_double, Surround s; Packed A;) { multiply_slices(a.s, a.A, DOU
 static Real *data_of(const Vec *v) { return v ? v->data : NULL; }
 
 static Outputs outputs_of(const Vec *y, const Extras *e) {
-  return (Outputs){data_of(y), data_of(e->sweep.x), data_of(e->sweep.weight), data_of(e->partner), (Real)e->sweep.factor, e->norm2};
+  return (Outputs){data_of(y),          data_of(e->sweep.x),   data_of(e->sweep.weight),
+                   data_of(e->partner), (Real)e->sweep.factor, e->norm2};
 }
 
 static Sums sums_of(const Extras *extras, bool add) { return (Sums){{extras->norm2, extras->dot}, add}; }
@@ -162,8 +170,10 @@ static void run_update(const Vec *like, const Update *u) {
     Term term = k < TERMS ? u->terms[k] : u->steps[k - TERMS];
     a.v[k] = data_of(term.v), a.times[k] = term.times;
   }
-  if (u->solution && u->solution->precision == DOUBLE) a.wide_solution = u->solution->data;
-  else a.solution = data_of(u->solution);
+  if (u->solution && u->solution->precision == DOUBLE)
+    a.wide_solution = u->solution->data;
+  else
+    a.solution = data_of(u->solution);
   update_vectors_launch(like->c, vec_size(like), 1, sums_of(&u->extras, false), a);
 }
 
@@ -171,7 +181,8 @@ static Surround surround_of(const Operator *op, const Product *p, Precision stor
   bool differences = op->square && stored != DOUBLE;
   const void *sums = sizeof(Real) == sizeof(double) ? (void *)op->A->facts.sum : op->narrow_sums;
   const void *own = differences ? sums : op->square && without_diagonal ? op->A->facts.diagonal : NULL;
-  return (Surround){p->x->data, data_of(p->b), data_of(p->weight), own, (Real)p->factor, (Real)p->keep, (Real)p->momentum, differences, outputs_of(p->y, &p->extras)};
+  return (Surround){p->x->data,        data_of(p->b), data_of(p->weight),          own, (Real)p->factor, (Real)p->keep,
+                    (Real)p->momentum, differences,   outputs_of(p->y, &p->extras)};
 }
 
 static void run_slices(const Operator *op, const Product *p, Precision stored) {
@@ -179,15 +190,19 @@ static void run_slices(const Operator *op, const Product *p, Precision stored) {
   Surround s = surround_of(op, p, stored, true);
   Packed A = {op->slices, op->indices, op->values[stored], op->A->rows};
   Sums out = sums_of(&p->extras, false);
-  if (stored == HALF) LAUNCH_SUMS(c, slices_half, op->slice_count, MAX_TEAM, out, s, A);
-  else if (stored == SINGLE) LAUNCH_SUMS(c, slices_single, op->slice_count, MAX_TEAM, out, s, A);
-  else LAUNCH_SUMS(c, slices_double, op->slice_count, MAX_TEAM, out, s, A);
+  if (stored == HALF)
+    LAUNCH_SUMS(c, slices_half, op->slice_count, MAX_TEAM, out, s, A);
+  else if (stored == SINGLE)
+    LAUNCH_SUMS(c, slices_single, op->slice_count, MAX_TEAM, out, s, A);
+  else
+    LAUNCH_SUMS(c, slices_double, op->slice_count, MAX_TEAM, out, s, A);
 }
 
 static void run_listed(const Operator *op, const Product *p, Precision stored) {
   const Mat *A = op->A;
-  LAUNCH_SUMS(A->c, listed_rows, op->listed_count, team_width(op->listed_entries, op->listed_count), sums_of(&p->extras, op->slice_count),
-              surround_of(op, p, stored, false), A->csr, op->listed, A->halo->numbering, A->halo->ghost_values, stored, p->magnitudes);
+  LAUNCH_SUMS(A->c, listed_rows, op->listed_count, team_width(op->listed_entries, op->listed_count),
+              sums_of(&p->extras, op->slice_count), surround_of(op, p, stored, false), A->csr, op->listed,
+              A->halo->numbering, A->halo->ghost_values, stored, p->magnitudes);
 }
 
 static void run_finish(const Operator *op, const Product *p, const double *ax) {

@@ -1,5 +1,7 @@
 /* Teams: the lanes that work on one row together. A team is 1 to 32 lanes of a warp on the GPU, and one lane on the
- * CPU. Every lane of a team must reach each team_ call. Also the atomic operations, which are all on integers, so that
+ * CPU. The teams of a warp keep in step, because the GPU would otherwise run them one after another: all must reach
+ * each team_ call equally often. So a loop around one is EACH_BATCH, and a branch around one tests any_team. Only a
+ * TEAM_KERNEL's team may leave early, by returning. Also the atomic operations, which are all on integers, so that
  * no result depends on their order. */
 #pragma once
 
@@ -22,26 +24,29 @@ enum { MAX_TEAM = 32, BLOCK_THREADS = 256 };
 
 typedef struct {
   int lane, width;
-  unsigned mask; /* its lanes in the warp */
-  int first;     /* the first of those */
+  unsigned running; /* the lanes of the warp that have a row */
+  int first;        /* its first lane in the warp */
 } Team;
 
 #define EACH_LANE(t, k, count) for (Index k = (t).lane; k < (count); k += (t).width)
+/* All lanes take each turn, so k may be past the end. */
+#define EACH_BATCH(t, k, count) for (Index k = (t).lane; any_team(t, k < (count)); k += (t).width)
 
 #ifdef __CUDACC__
 
 INLINE Team team_of(int width) {
   int lane = (int)threadIdx.x & (width - 1), first = ((int)threadIdx.x & 31) - lane;
-  Team t = {lane, width, width == 32 ? ~0U : ((1U << width) - 1) << first, first};
+  Team t = {lane, width, ~0U, first};
   return t;
 }
-INLINE void team_wait(Team t) {
-  if (t.width > 1) __syncwarp(t.mask);
-}
+INLINE void team_wait(Team t) { __syncwarp(t.running); }
 /* A bit for each lane whose flag is set. */
-INLINE unsigned team_vote(Team t, bool flag) { return t.width > 1 ? __ballot_sync(t.mask, flag) >> t.first & t.mask >> t.first : flag; }
+INLINE unsigned team_vote(Team t, bool flag) {
+  return t.width > 1 ? __ballot_sync(t.running, flag) >> t.first & ~0U >> (32 - t.width) : flag;
+}
+INLINE bool any_team(Team t, bool flag) { return __any_sync(t.running, flag); }
 /* The value that another lane holds. */
-#define team_read(t, value, from) ((t).width > 1 ? __shfl_sync((t).mask, value, from, (t).width) : (value))
+#define team_read(t, value, from) ((t).width > 1 ? __shfl_sync((t).running, value, from, (t).width) : (value))
 /* An array that the lanes of a 32-lane team share. */
 #define TEAM_SHARED(Type, name, count) \
   __shared__ Type name##_all[BLOCK_THREADS / MAX_TEAM][count]; \
@@ -67,6 +72,7 @@ INLINE int64_t nearest_integer(double value) { return __double2ll_rn(value); }
 INLINE Team team_of(int width) { return (Team){0, width, 1, 0}; }
 INLINE void team_wait(Team t) { (void)t; }
 INLINE unsigned team_vote(Team t, bool flag) { return (void)t, flag; }
+INLINE bool any_team(Team t, bool flag) { return (void)t, flag; }
 #define team_read(t, value, from) ((void)(t), (void)(from), (value))
 #define TEAM_SHARED(Type, name, count) Type name[count]
 
@@ -139,8 +145,12 @@ INLINE FixedSum fixed_start(double largest, Index terms) {
   FixedSum sum = {MIN(61 - bit_length((unsigned)terms) - exponent_of(largest), 1022), 0};
   return sum;
 }
-INLINE void fixed_add(FixedSum *sum, double term) { sum->total += (uint64_t)nearest_integer(term * power_of_two(sum->shift)); }
-INLINE double fixed_total(Team t, FixedSum sum) { return (double)(int64_t)team_sum_integer(t, sum.total) * power_of_two(-sum.shift); }
+INLINE void fixed_add(FixedSum *sum, double term) {
+  sum->total += (uint64_t)nearest_integer(term * power_of_two(sum->shift));
+}
+INLINE double fixed_total(Team t, FixedSum sum) {
+  return (double)(int64_t)team_sum_integer(t, sum.total) * power_of_two(-sum.shift);
+}
 
 /* Both hashes are one to one. */
 INLINE uint64_t hash64(uint64_t z) {

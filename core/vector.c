@@ -16,7 +16,7 @@ TALLY_KERNEL(find_largest, 0, 2, Vec v; Global first;) {
 }
 
 SUM_KERNEL(add_powers, Vec v; double scale; bool keep_sign;) {
-  EACH_ITEM(items, i) {
+  EACH_ITEM (items, i) {
     double value = a.scale * vec_get(a.v, i);
     sum[0] += a.keep_sign ? value : fabs(value), sum[1] += value * value;
   }
@@ -44,8 +44,10 @@ void vec_shift(Vec *v, double amount) { LAUNCH(v->c, shift_all, vec_size(v), *v,
 
 void vec_copy(Vec *to, const Vec *from, double factor) {
   phase_bytes(to->c, (double)(vec_bytes(to) + vec_bytes(from)));
-  if (factor == 1 && to->precision == from->precision) mem_copy(to->c, to->data, from->data, vec_bytes(to));
-  else LAUNCH(to->c, copy_scaled, vec_size(to), *to, *from, factor);
+  if (factor == 1 && to->precision == from->precision)
+    mem_copy(to->c, to->data, from->data, vec_bytes(to));
+  else
+    LAUNCH(to->c, copy_scaled, vec_size(to), *to, *from, factor);
 }
 
 /* Collective. The sum of the values or of their magnitudes, and the root of the sum of their squares. */
@@ -90,8 +92,8 @@ void sum_extras_over_ranks(Ctx *c, const Extras *extras) {
 
 void vec_update(const Update *update) {
   const Vec *like = update->terms[0].v ? update->terms[0].v : update->steps[0].v;
-  const Vec *read[] = {update->terms[0].v, update->terms[1].v, update->terms[2].v, update->steps[0].v, update->steps[1].v,
-                       update->extras.partner, update->extras.sweep.weight, update->solution};
+  const Vec *read[] = {update->terms[0].v, update->terms[1].v,     update->terms[2].v,          update->steps[0].v,
+                       update->steps[1].v, update->extras.partner, update->extras.sweep.weight, update->solution};
   const Vec *written[] = {update->y, update->solution, update->extras.sweep.weight};
   count_vector_bytes(like->c, read, LENGTH(read));
   count_vector_bytes(like->c, written, LENGTH(written));
@@ -99,7 +101,9 @@ void vec_update(const Update *update) {
   sum_extras_over_ranks(like->c, &update->extras);
 }
 
-void vec_dot(const Vec *a, const Vec *b, double *dot) { vec_update(&(Update){.terms = {{a, {1}}}, .extras = {.dot = dot, .partner = b}}); }
+void vec_dot(const Vec *a, const Vec *b, double *dot) {
+  vec_update(&(Update){.terms = {{a, {1}}}, .extras = {.dot = dot, .partner = b}});
+}
 void vec_first_sweep(FirstSweep sweep, const Vec *b) { vec_update(&(Update){.terms = {{b, {1}}}, .extras = {sweep}}); }
 
 void count_vector_bytes(Ctx *c, const Vec *const *vectors, size_t count) {

@@ -18,10 +18,14 @@ typedef struct {
   Precision precision;
 } Vec;
 
-INLINE double vec_get(Vec v, Offset k) { return v.precision == DOUBLE ? ((const double *)v.data)[k] : ((const float *)v.data)[k]; }
+INLINE double vec_get(Vec v, Offset k) {
+  return v.precision == DOUBLE ? ((const double *)v.data)[k] : ((const float *)v.data)[k];
+}
 INLINE void vec_set(Vec v, Offset k, double value) {
-  if (v.precision == DOUBLE) ((double *)v.data)[k] = value;
-  else ((float *)v.data)[k] = (float)value;
+  if (v.precision == DOUBLE)
+    ((double *)v.data)[k] = value;
+  else
+    ((float *)v.data)[k] = (float)value;
 }
 
 static inline Offset vec_size(const Vec *v) { return (Offset)v->rows * v->columns; }

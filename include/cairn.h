@@ -2,8 +2,8 @@
  *
  * Calls that return int give 0 for success, a negative cairn_error, or (solves only) a positive cairn_status when the
  * solve did not converge. A collective call must be made by every rank, and returns the same code and message on each.
- * Matrix and vector arrays may be host or device memory. No call keeps a pointer to an array or string that it is given.
- * One thread at a time may use a context and the objects made from it. */
+ * Matrix and vector arrays may be host or device memory. No call keeps a pointer to an array or string that it is
+ * given. One thread at a time may use a context and the objects made from it. */
 #ifndef CAIRN_H
 #define CAIRN_H
 
@@ -123,8 +123,8 @@ typedef struct {
   double residual;          /* of the x returned: b - A x in double precision, in the configured norm */
   double relative_residual; /* that over the norm of b; 0 when both are 0 */
   double rhs_norm;
-  const double *history;    /* iterations + 1 absolute residual norms, from the first guess on */
-  double inconsistency;     /* the share of b that lies outside the range of a singular A */
+  const double *history; /* iterations + 1 absolute residual norms, from the first guess on */
+  double inconsistency;  /* the share of b that lies outside the range of a singular A */
   double operator_complexity, grid_complexity;
   double setup_seconds, solve_seconds;
   int64_t peak_bytes; /* the most that the context has held, on the rank that held most */

@@ -32,14 +32,17 @@ static double step(Solver *s, Correction to) {
   Bicgstab *m = s->self;
   PHASE(s->c, "BiCGStab");
   Vec *r = &s->residual;
-  double *scalar = m->scalars, *rho = scalar + (m->steps % 2 ? OLD_RHO : RHO), *next_rho = scalar + (m->steps % 2 ? RHO : OLD_RHO);
+  double *scalar = m->scalars, *rho = scalar + (m->steps % 2 ? OLD_RHO : RHO),
+         *next_rho = scalar + (m->steps % 2 ? RHO : OLD_RHO);
   Coefficient alpha = {1, {rho}, {scalar + SHADOW_V}}, omega = {1, {scalar + TS}, {scalar + TT}};
   Coefficient minus_alpha = alpha, minus_omega = omega;
   minus_alpha.factor = minus_omega.factor = -1;
 
   /* p = r + beta (p - omega v), while the scalars are still those of the last step. */
   Update direction = {&m->p, {{r, {1}}}, .extras = {first_sweep_of(m->M, &m->mp)}};
-  if (m->steps++) direction.terms[1] = (Term){&m->p, {1, {rho, scalar + TT}, {scalar + SHADOW_V, scalar + TS}}}, direction.terms[2] = (Term){&m->v, minus_alpha};
+  if (m->steps++)
+    direction.terms[1] = (Term){&m->p, {1, {rho, scalar + TT}, {scalar + SHADOW_V, scalar + TS}}},
+    direction.terms[2] = (Term){&m->v, minus_alpha};
   vec_update(&direction);
   bool swept = direction.extras.sweep.weight;
   const Vec *mp = precondition(m->M, &m->p, &m->mp, swept, NULL);
@@ -48,7 +51,11 @@ static double step(Solver *s, Correction to) {
   const Vec *ms = precondition(m->M, r, &m->ms, swept, NULL);
   op_multiply(s->op, s->entries, ms, &m->t, (Extras){.norm2 = scalar + TT, .dot = scalar + TS, .partner = r});
   alpha.factor = omega.factor = to.scale;
-  vec_update(&(Update){r, {{r, {1}}, {&m->t, minus_omega}}, to.x, {{mp, alpha}, {ms, omega}}, {.norm2 = scalar + RR, .dot = next_rho, .partner = &m->shadow}});
+  vec_update(&(Update){r,
+                       {{r, {1}}, {&m->t, minus_omega}},
+                       to.x,
+                       {{mp, alpha}, {ms, omega}},
+                       {.norm2 = scalar + RR, .dot = next_rho, .partner = &m->shadow}});
   if (!to.watched) return 0;
 
   double seen[SCALARS];
@@ -66,6 +73,8 @@ static void destroy(Solver *s) {
 
 static const Param params[] = {PRECONDITIONER(Bicgstab), {0}};
 
-#define BICGSTAB_TYPE(name, help, params) {{name, NULL, help, sizeof(Bicgstab), params}, analyse, NULL, destroy, .start = start, .step = step}
+#define BICGSTAB_TYPE(name, help, params) \
+  { {name, NULL, help, sizeof(Bicgstab), params}, analyse, NULL, destroy, .start = start, .step = step }
 const SolverType bicgstab_type = BICGSTAB_TYPE("BICGSTAB", "BiCGStab with no preconditioner", NULL);
-const SolverType pbicgstab_type = BICGSTAB_TYPE("PBICGSTAB", "BiCGStab, preconditioned on the right; two products an iteration", params);
+const SolverType pbicgstab_type =
+    BICGSTAB_TYPE("PBICGSTAB", "BiCGStab, preconditioned on the right; two products an iteration", params);

@@ -8,9 +8,9 @@ typedef struct {
   Solver *M;
   Vec z, p, q;
   double *scalars;
-  int steps;        /* since the direction was dropped */
-  bool swept;       /* z holds the preconditioner's first sweep */
-  double first[2];  /* r.z and p.Ap of the first step, for their signs */
+  int steps;       /* since the direction was dropped */
+  bool swept;      /* z holds the preconditioner's first sweep */
+  double first[2]; /* r.z and p.Ap of the first step, for their signs */
 } Cg;
 
 static void analyse(Solver *s) {
@@ -43,7 +43,8 @@ static double step(Solver *s, Correction to) {
   vec_update(&(Update){&cg->p, {{z, {1}}, {cg->steps ? &cg->p : NULL, cg->steps ? beta : (Coefficient){0}}}});
   op_multiply(s->op, s->entries, &cg->p, &cg->q, (Extras){.dot = scalar + PQ, .partner = &cg->p});
   Extras extras = {first_sweep_of(cg->M, &cg->z), to.watched ? scalar + RR : NULL};
-  vec_update(&(Update){r, {{r, {1}}, {&cg->q, {-1, {rho}, {scalar + PQ}}}}, to.x, {{&cg->p, {to.scale, {rho}, {scalar + PQ}}}}, extras});
+  vec_update(&(Update){
+      r, {{r, {1}}, {&cg->q, {-1, {rho}, {scalar + PQ}}}}, to.x, {{&cg->p, {to.scale, {rho}, {scalar + PQ}}}}, extras});
   cg->swept = extras.sweep.weight;
   if (!to.watched) return cg->steps++, 0;
 
@@ -65,7 +66,10 @@ static void destroy(Solver *s) {
 
 static const Param params[] = {PRECONDITIONER(Cg), {0}};
 
-#define CG_TYPE(name, help, params) {{name, NULL, help, sizeof(Cg), params}, analyse, NULL, destroy, .start = start, .step = step}
+#define CG_TYPE(name, help, params) \
+  { {name, NULL, help, sizeof(Cg), params}, analyse, NULL, destroy, .start = start, .step = step }
 const SolverType cg_type = CG_TYPE("CG", "Conjugate gradients with no preconditioner", NULL);
-const SolverType pcg_type = CG_TYPE("PCG", "Preconditioned conjugate gradients, for a symmetric definite matrix", params);
-const SolverType flexible_pcg_type = CG_TYPE("PCGF", "Flexible PCG: the preconditioner may vary or be unsymmetric", params);
+const SolverType pcg_type =
+    CG_TYPE("PCG", "Preconditioned conjugate gradients, for a symmetric definite matrix", params);
+const SolverType flexible_pcg_type =
+    CG_TYPE("PCGF", "Flexible PCG: the preconditioner may vary or be unsymmetric", params);

@@ -43,7 +43,8 @@ static void estimate_spectrum(Solver *s, double *lowest, double *highest) {
   PHASE(s->c, "Lanczos");
   SCOPE(scope, s->c);
   HELD_VEC Vec r = solver_vector(s), z = solver_vector(s), p = solver_vector(s), q = solver_vector(s);
-  double *dot = TEMP(scope, double, 1), diagonal[LANCZOS_STEPS], off[LANCZOS_STEPS], rho = 0, old_rho = 0, pq, alpha = 1;
+  double *dot = TEMP(scope, double, 1), diagonal[LANCZOS_STEPS], off[LANCZOS_STEPS], rho = 0, old_rho = 0, pq,
+         alpha = 1;
   if (agree(s->c)) return;
   vec_hashed(&r, s->op->A->space->first);
   int n = 0, info;
@@ -83,7 +84,8 @@ static void compute(Solver *s) {
     ch->highest = coarsely(1.08 * highest);
     ch->lowest = ch->mode == WHOLE_SPECTRUM && lowest / highest > 0 ? coarsely(0.95 * lowest) : ch->highest / 8;
   } else if (!(ch->lowest < ch->highest)) {
-    fail(s->c, CAIRN_ERROR_CONFIG, "cheby_min_lambda (%g) must be below cheby_max_lambda (%g)", ch->lowest, ch->highest);
+    fail(s->c, CAIRN_ERROR_CONFIG, "cheby_min_lambda (%g) must be below cheby_max_lambda (%g)", ch->lowest,
+         ch->highest);
   }
   if (is_fused(s)) s->first_sweep = (FirstSweep){ch->M->first_sweep.weight, next_step(ch, 0, (Step){0}).damping};
 }
@@ -93,11 +95,14 @@ static void advance(Solver *s, Apply a, double damping, double keep, double mome
   Chebyshev *ch = s->self;
   Extras extras = last && a.dot ? (Extras){.dot = a.dot, .partner = a.b} : (Extras){0};
   if (is_fused(s)) {
-    op_apply(s->op, &(Product){s->entries, a.x, a.b, s->first_sweep.weight, &ch->previous, damping, keep, momentum, .extras = extras});
+    op_apply(s->op, &(Product){s->entries, a.x, a.b, s->first_sweep.weight, &ch->previous, damping, keep, momentum,
+                               .extras = extras});
   } else {
     op_residual(s->op, s->entries, a.b, a.x, &ch->r);
     const Vec *z = precondition(ch->M, &ch->r, &ch->z, false, NULL);
-    vec_update(&(Update){&ch->previous, {{z, {damping}}, {a.x, {keep}}, {momentum != 0 ? &ch->previous : NULL, {momentum}}}, .extras = extras});
+    vec_update(&(Update){&ch->previous,
+                         {{z, {damping}}, {a.x, {keep}}, {momentum != 0 ? &ch->previous : NULL, {momentum}}},
+                         .extras = extras});
   }
   vec_swap(a.x, &ch->previous);
 }
@@ -114,8 +119,10 @@ static void apply(Solver *s, Apply a) {
         advance(s, a, step.damping, 1 + step.inertia, from_zero && k == 1 ? 0 : -step.inertia, last);
         continue;
       }
-      if (!is_fused(s)) vec_copy(a.x, precondition(ch->M, a.b, &ch->z, false, NULL), step.damping);
-      else if (!a.swept) vec_first_sweep((FirstSweep){s->first_sweep.weight, step.damping, a.x}, a.b);
+      if (!is_fused(s))
+        vec_copy(a.x, precondition(ch->M, a.b, &ch->z, false, NULL), step.damping);
+      else if (!a.swept)
+        vec_first_sweep((FirstSweep){s->first_sweep.weight, step.damping, a.x}, a.b);
       if (last && a.dot) vec_dot(a.b, a.x, a.dot);
     }
   }
@@ -129,12 +136,22 @@ static void destroy(Solver *s) {
 }
 
 static const Param params[] = {
-    {"preconditioner", PARAM_SOLVER, offsetof(Chebyshev, preconditioner), .init = "JACOBI_L1", .amgx_init = "AMG", .help = "The M of M A"},
-    {"chebyshev_polynomial_order", PARAM_INT, offsetof(Chebyshev, order), .init = "2", .amgx_init = "5", .range = "[1,1000]", .help = "Steps in a sweep"},
-    {"chebyshev_lambda_estimate_mode", PARAM_INT, offsetof(Chebyshev, mode), .init = "1", .amgx_init = "0", .range = "[0,3]",
+    {"preconditioner", PARAM_SOLVER, offsetof(Chebyshev, preconditioner), .init = "JACOBI_L1", .amgx_init = "AMG",
+     .help = "The M of M A"},
+    {"chebyshev_polynomial_order", PARAM_INT, offsetof(Chebyshev, order), .init = "2", .amgx_init = "5",
+     .range = "[1,1000]", .help = "Steps in a sweep"},
+    {"chebyshev_lambda_estimate_mode", PARAM_INT, offsetof(Chebyshev, mode), .init = "1", .amgx_init = "0",
+     .range = "[0,3]",
      .help = "The interval: 0 the spectrum, by Lanczos; 1 and 2 its upper seven eighths; 3 the two bounds below"},
-    {"cheby_max_lambda", PARAM_REAL, offsetof(Chebyshev, highest), .init = "1", .range = "(0,inf)", .help = "Upper bound in mode 3"},
-    {"cheby_min_lambda", PARAM_REAL, offsetof(Chebyshev, lowest), .init = "0.125", .range = "[0,inf)", .help = "Lower bound in mode 3"},
+    {"cheby_max_lambda", PARAM_REAL, offsetof(Chebyshev, highest), .init = "1", .range = "(0,inf)",
+     .help = "Upper bound in mode 3"},
+    {"cheby_min_lambda", PARAM_REAL, offsetof(Chebyshev, lowest), .init = "0.125", .range = "[0,inf)",
+     .help = "Lower bound in mode 3"},
     {0}};
 
-const SolverType chebyshev_type = {{"CHEBYSHEV", NULL, "Chebyshev polynomial of the preconditioned matrix", sizeof(Chebyshev), params}, analyse, compute, destroy, apply};
+const SolverType chebyshev_type = {
+    {"CHEBYSHEV", NULL, "Chebyshev polynomial of the preconditioned matrix", sizeof(Chebyshev), params},
+    analyse,
+    compute,
+    destroy,
+    apply};

@@ -4,7 +4,9 @@
 
 /* A recurrence drifts from the true residual by its rounding, relative to where it started. It is therefore replaced
  * after it has dropped by this much. */
-static double trusted_drop(Precision precision, Precision entries) { return entries == HALF ? 3e-2 : precision == SINGLE || entries == SINGLE ? 5e-5 : 1e-12; }
+static double trusted_drop(Precision precision, Precision entries) {
+  return entries == HALF ? 3e-2 : precision == SINGLE || entries == SINGLE ? 5e-5 : 1e-12;
+}
 
 typedef struct {
   Solver *s;
@@ -20,7 +22,9 @@ typedef struct {
   bool best_is_zero;
 } Run;
 
-static double norm_of(const Options *o, Norms norms) { return o->norm == NORM_L2 ? norms.l2 : o->norm == NORM_L1 ? norms.l1 : norms.largest; }
+static double norm_of(const Options *o, Norms norms) {
+  return o->norm == NORM_L2 ? norms.l2 : o->norm == NORM_L1 ? norms.l1 : norms.largest;
+}
 
 static bool passes(const Run *run, double norm) {
   const Options *o = &run->s->options;
@@ -58,7 +62,8 @@ static void measure(Run *run, bool x_is_zero) {
   const Problem *p = run->problem;
   const Space *space = p->exact->A->space;
   PHASE(run->s->c, "check");
-  if (p->zero_mean && !x_is_zero) vec_shift(p->x, -vec_sum(p->x, vec_norms(p->x, space->first).largest) / (double)space->total);
+  if (p->zero_mean && !x_is_zero)
+    vec_shift(p->x, -vec_sum(p->x, vec_norms(p->x, space->first).largest) / (double)space->total);
   if (!x_is_zero) op_residual(p->exact, DOUBLE, p->b, p->x, &run->r);
   run->residual = x_is_zero ? p->b : &run->r;
   Norms norms = vec_norms(run->residual, space->first);
@@ -83,8 +88,10 @@ static void keep_if_best(Run *run, bool x_is_zero) {
 
 static void restore_best(Run *run) {
   if (run->norm <= run->best_norm || run->best_norm == INFINITY) return;
-  if (run->best_is_zero) vec_zero(run->problem->x);
-  else vec_copy(run->problem->x, &run->best, 1);
+  if (run->best_is_zero)
+    vec_zero(run->problem->x);
+  else
+    vec_copy(run->problem->x, &run->best, 1);
   run->norm = run->best_norm;
 }
 
@@ -99,7 +106,8 @@ static cairn_status count_iteration(Run *run, double norm) {
     if (max_over_ranks(run->s->c, solver_report(run->s, progress) != 0)) return CAIRN_STOPPED;
   }
   if (!isfinite(norm) || (o->rel_div_tolerance > 0 && norm > o->rel_div_tolerance * run->first)) return CAIRN_DIVERGED;
-  if (o->stall_iters && o->monitor_residual && record->iterations - run->lowest_at >= o->stall_iters) return CAIRN_STAGNATED;
+  if (o->stall_iters && o->monitor_residual && record->iterations - run->lowest_at >= o->stall_iters)
+    return CAIRN_STAGNATED;
   return record->iterations < run->limit ? CAIRN_NOT_SOLVED : CAIRN_ITERATION_LIMIT;
 }
 
@@ -136,7 +144,8 @@ static cairn_status stationary_step(Run *run) {
 /* Brings the residual near the root of the matrix's entries, so that narrow vectors hold both it and the correction. */
 static double choose_scale(const Run *run) {
   const Facts *facts = &run->s->op->A->facts;
-  return power_of_two(MAX(-200, MIN((facts->smallest_exponent + facts->largest_exponent) / 4, 200)) - exponent_of(run->l2));
+  return power_of_two(MAX(-200, MIN((facts->smallest_exponent + facts->largest_exponent) / 4, 200)) -
+                      exponent_of(run->l2));
 }
 
 static cairn_status iterate(Run *run) {
@@ -158,7 +167,8 @@ static cairn_status iterate(Run *run) {
     if (krylov && !in_step) drop = 0.1;
     bool fruitless = krylov ? !in_step && run->norm > 0.6 * before : run->norm >= run->best_norm;
     failures = fruitless ? failures + 1 : 0;
-    if (status != CAIRN_NOT_SOLVED) return status != CAIRN_STOPPED && tested && is_at_rounding_level(run) ? CAIRN_ROUNDING_LIMIT : status;
+    if (status != CAIRN_NOT_SOLVED)
+      return status != CAIRN_STOPPED && tested && is_at_rounding_level(run) ? CAIRN_ROUNDING_LIMIT : status;
     if (!tested || !fruitless || (!krylov && failures % 3)) continue;
     if (is_at_rounding_level(run)) return CAIRN_ROUNDING_LIMIT;
     if (krylov && failures == 3) return CAIRN_STAGNATED;
@@ -184,8 +194,8 @@ void converge(Solver *s, const Problem *problem, Record *record) {
   note(&run, run.norm);
   run.first = record->history ? record->history[0] : run.norm;
 
-  cairn_status status = passes(&run, run.norm) ? CAIRN_CONVERGED
-                        : !isfinite(run.norm)  ? CAIRN_DIVERGED
+  cairn_status status = passes(&run, run.norm)            ? CAIRN_CONVERGED
+                        : !isfinite(run.norm)             ? CAIRN_DIVERGED
                         : record->iterations >= run.limit ? CAIRN_ITERATION_LIMIT
                                                           : iterate(&run);
   if (!s->options.monitor_residual && (status == CAIRN_ITERATION_LIMIT || status == CAIRN_CONVERGED))

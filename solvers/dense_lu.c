@@ -3,8 +3,8 @@
 #include "solvers/solver.h"
 
 typedef struct {
-  Space *whole;  /* NULL if the first rank has all rows already */
-  Halo *move;    /* its ghosts are the other ranks' rows */
+  Space *whole; /* NULL if the first rank has all rows already */
+  Halo *move;   /* its ghosts are the other ranks' rows */
   Vec all_b, all_x, r, change;
   double *inverse;
 } DenseLu;
@@ -13,7 +13,8 @@ static void analyse(Solver *s) {
   DenseLu *lu = s->self;
   Space *space = s->op->A->space;
   if (space->total > MOST_DENSE_ROWS)
-    fail(s->c, CAIRN_ERROR_LIMIT, "DENSE_LU_SOLVER takes at most %d rows, and this matrix has %lld", MOST_DENSE_ROWS, (long long)space->total);
+    fail(s->c, CAIRN_ERROR_LIMIT, "DENSE_LU_SOLVER takes at most %d rows, and this matrix has %lld", MOST_DENSE_ROWS,
+         (long long)space->total);
   if (failed(s->c) || space->range[1] == space->total || !(lu->whole = space_merge(space, 1))) return;
   lu->move = halo_of_move(s->c, space, lu->whole);
   Index rows = MAX(space->n, lu->whole->n);
@@ -76,4 +77,9 @@ static void destroy(Solver *s) {
 }
 
 const SolverType dense_lu_type = {
-    {"DENSE_LU_SOLVER", NULL, "Dense direct solve of the whole system; a pseudo-inverse if it is singular", sizeof(DenseLu), NULL}, analyse, compute, destroy, apply};
+    {"DENSE_LU_SOLVER", NULL, "Dense direct solve of the whole system; a pseudo-inverse if it is singular",
+     sizeof(DenseLu), NULL},
+    analyse,
+    compute,
+    destroy,
+    apply};

@@ -68,7 +68,8 @@ static double step(Solver *s, Correction to) {
   const Vec *z = precondition(g->M, &g->basis[j], room, false, NULL);
   op_multiply(s->op, s->entries, z, w, (Extras){.dot = g->column, .partner = &g->basis[0]});
   for (int k = 0; k <= j; k++) {
-    Extras next = k < j ? (Extras){.dot = g->column + k + 1, .partner = &g->basis[k + 1]} : (Extras){.norm2 = g->column + k + 1};
+    Extras next =
+        k < j ? (Extras){.dot = g->column + k + 1, .partner = &g->basis[k + 1]} : (Extras){.norm2 = g->column + k + 1};
     vec_update(&(Update){w, {{w, {1}}, {&g->basis[k], {-1, {g->column + k}}}}, .extras = next});
   }
   double *h = column_of(g, j);
@@ -93,7 +94,8 @@ static void flush(Solver *s, Correction to) {
   Vec *sum = &s->residual, *vectors = is_flexible(s) ? g->directions : g->basis;
   for (int j = 0; j < g->steps; j += 2) {
     bool pair = j + 1 < g->steps;
-    vec_update(&(Update){sum, {{&vectors[j], {y[j]}}, {pair ? &vectors[j + 1] : NULL, {pair ? y[j + 1] : 0}}, {j ? sum : NULL, {1}}}});
+    vec_update(&(Update){
+        sum, {{&vectors[j], {y[j]}}, {pair ? &vectors[j + 1] : NULL, {pair ? y[j + 1] : 0}}, {j ? sum : NULL, {1}}}});
   }
   const Vec *change = is_flexible(s) ? sum : precondition(g->M, sum, &g->directions[0], false, NULL);
   vec_update(&(Update){.solution = to.x, .steps = {{change, {to.scale}}}});
@@ -108,11 +110,12 @@ static void destroy(Solver *s) {
   mem_free(s->c, g->basis);
 }
 
-static const Param params[] = {
-    PRECONDITIONER(Gmres),
-    {"gmres_n_restart", PARAM_INT, offsetof(Gmres, restart), .init = "30", .amgx_init = "20", .range = "[1,10000]", .help = "Iterations between restarts"},
-    {0}};
+static const Param params[] = {PRECONDITIONER(Gmres),
+                               {"gmres_n_restart", PARAM_INT, offsetof(Gmres, restart), .init = "30", .amgx_init = "20",
+                                .range = "[1,10000]", .help = "Iterations between restarts"},
+                               {0}};
 
-#define GMRES_TYPE(name, help) {{name, NULL, help, sizeof(Gmres), params}, analyse, NULL, destroy, NULL, start, step, flush}
+#define GMRES_TYPE(name, help) \
+  { {name, NULL, help, sizeof(Gmres), params}, analyse, NULL, destroy, NULL, start, step, flush }
 const SolverType gmres_type = GMRES_TYPE("GMRES", "Restarted GMRES, preconditioned on the right");
 const SolverType fgmres_type = GMRES_TYPE("FGMRES", "Flexible GMRES: the preconditioner may vary; twice the memory");

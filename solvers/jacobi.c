@@ -29,10 +29,12 @@ static void compute(Solver *s) {
   const Mat *A = s->op->A;
   bool use_l1 = s->type == &l1_jacobi_type;
   if (!use_l1 && !A->magnitude && A->facts.zero_diagonal_row >= 0)
-    fail(s->c, CAIRN_ERROR_UNSUPPORTED, "the diagonal of row %lld (counting from 0) is zero, so Jacobi cannot relax it; JACOBI_L1 can",
+    fail(s->c, CAIRN_ERROR_UNSUPPORTED,
+         "the diagonal of row %lld (counting from 0) is zero, so Jacobi cannot relax it; JACOBI_L1 can",
          (long long)A->facts.zero_diagonal_row);
   phase_bytes(s->c, 16. * A->rows + (double)vec_bytes(&j->weight));
-  LAUNCH(s->c, weigh_rows, A->rows, A->facts.diagonal, A->facts.l1, A->magnitude, j->omega == 0 ? 1 : j->omega, use_l1, j->weight);
+  LAUNCH(s->c, weigh_rows, A->rows, A->facts.diagonal, A->facts.l1, A->magnitude, j->omega == 0 ? 1 : j->omega, use_l1,
+         j->weight);
 }
 
 static void apply(Solver *s, Apply a) {
@@ -53,14 +55,25 @@ static void destroy(Solver *s) {
   vec_free(&j->weight);
 }
 
-static const Param jacobi_params[] = {
-    {"relaxation_factor", PARAM_REAL, offsetof(Jacobi, omega), .init = "0.8", .amgx_init = "0.9", .range = "[0,2]", .help = "Damping; 0 means 1"}, {0}};
-static const Param l1_params[] = {{"relaxation_factor", PARAM_REAL, offsetof(Jacobi, omega), .init = "1.6", .amgx_init = "0.9", .range = "[0,2]",
-                                   .help = "Below 2 it converges for any symmetric definite matrix; 0 means 1"},
-                                  {0}};
+static const Param jacobi_params[] = {{"relaxation_factor", PARAM_REAL, offsetof(Jacobi, omega), .init = "0.8",
+                                       .amgx_init = "0.9", .range = "[0,2]", .help = "Damping; 0 means 1"},
+                                      {0}};
+static const Param l1_params[] = {
+    {"relaxation_factor", PARAM_REAL, offsetof(Jacobi, omega), .init = "1.6", .amgx_init = "0.9", .range = "[0,2]",
+     .help = "Below 2 it converges for any symmetric definite matrix; 0 means 1"},
+    {0}};
 
-const SolverType jacobi_type = {{"JACOBI", "BLOCK_JACOBI", "Damped Jacobi, row by row", sizeof(Jacobi), jacobi_params}, analyse, compute, destroy, apply};
+const SolverType jacobi_type = {{"JACOBI", "BLOCK_JACOBI", "Damped Jacobi, row by row", sizeof(Jacobi), jacobi_params},
+                                analyse,
+                                compute,
+                                destroy,
+                                apply};
 const SolverType l1_jacobi_type = {
-    {"JACOBI_L1", NULL, "Jacobi by each row's sum of magnitudes, and never more than by its diagonal", sizeof(Jacobi), l1_params}, analyse, compute, destroy, apply};
+    {"JACOBI_L1", NULL, "Jacobi by each row's sum of magnitudes, and never more than by its diagonal", sizeof(Jacobi),
+     l1_params},
+    analyse,
+    compute,
+    destroy,
+    apply};
 
 #endif

@@ -6,21 +6,29 @@
 #define SWITCH(name) OPTION(name, PARAM_INT), .range = "[0,1]", .live = true
 
 static const Param params[] = {
-    {OPTION(max_iters, PARAM_INT), "500", "1", "100", "[0,inf)", "Most iterations; below the root, iterations per application", true},
-    {SWITCH(monitor_residual), .init = "1", .nested_init = "0", .amgx_init = "0", .help = "Test for convergence; with 0, max_iters iterations run"},
+    {OPTION(max_iters, PARAM_INT), "500", "1", "100", "[0,inf)",
+     "Most iterations; below the root, iterations per application", true},
+    {SWITCH(monitor_residual), .init = "1", .nested_init = "0", .amgx_init = "0",
+     .help = "Test for convergence; with 0, max_iters iterations run"},
     {OPTION(convergence, PARAM_CHOICE), "RELATIVE_RHS", NULL, "ABSOLUTE",
      "RELATIVE_RHS|ABSOLUTE|RELATIVE_INI|RELATIVE_INI_CORE|RELATIVE_MAX|RELATIVE_MAX_CORE|COMBINED_REL_INI_ABS",
      "What the tolerance is relative to: b, nothing, the first residual or the largest one", true},
     {OPTION(tolerance, PARAM_REAL), "1e-8", NULL, "1e-12", "[0,inf)", "Threshold of that test", true},
     {OPTION(absolute_tolerance, PARAM_REAL), "0", NULL, NULL, "[0,inf)", "A residual this small always passes", true},
-    {OPTION(alt_rel_tolerance, PARAM_REAL), "1e-12", NULL, NULL, "[0,inf)", "Relative threshold of COMBINED_REL_INI_ABS", true},
-    {OPTION(rel_div_tolerance, PARAM_REAL), "1e12", NULL, "-1", "[-1,inf)", "Growth of the residual that counts as divergence; not positive: only overflow", true},
+    {OPTION(alt_rel_tolerance, PARAM_REAL), "1e-12", NULL, NULL, "[0,inf)",
+     "Relative threshold of COMBINED_REL_INI_ABS", true},
+    {OPTION(rel_div_tolerance, PARAM_REAL), "1e12", NULL, "-1", "[-1,inf)",
+     "Growth of the residual that counts as divergence; not positive: only overflow", true},
     {OPTION(norm, PARAM_CHOICE), "L2", NULL, NULL, "L2|L1|LMAX", "Norm of the residual", true},
     {SWITCH(use_scalar_norm), .init = "1", .help = "Cairn takes one norm over all unknowns with either value"},
-    {OPTION(stall_iters, PARAM_INT), "0", NULL, NULL, "[0,inf)", "Stop after this many iterations with no new lowest residual; 0: never", true},
-    {OPTION(precision, PARAM_CHOICE), "INHERIT", NULL, NULL, "INHERIT|DOUBLE|SINGLE", "Of the solver's vectors; the root inherits DOUBLE. x and the check are always double"},
-    {OPTION(entries, PARAM_CHOICE), "INHERIT", NULL, NULL, "INHERIT|DOUBLE|SINGLE|HALF", "Precision of the matrix entries that it applies; HALF has 8 significant bits"},
-    {OPTION(kernels, PARAM_CHOICE), "CAIRN", NULL, NULL, "CAIRN|CUSPARSE", "At the root: the engine for products. CUSPARSE is all double, and plain CSR on a CPU"},
+    {OPTION(stall_iters, PARAM_INT), "0", NULL, NULL, "[0,inf)",
+     "Stop after this many iterations with no new lowest residual; 0: never", true},
+    {OPTION(precision, PARAM_CHOICE), "INHERIT", NULL, NULL, "INHERIT|DOUBLE|SINGLE",
+     "Of the solver's vectors; the root inherits DOUBLE. x and the check are always double"},
+    {OPTION(entries, PARAM_CHOICE), "INHERIT", NULL, NULL, "INHERIT|DOUBLE|SINGLE|HALF",
+     "Precision of the matrix entries that it applies; HALF has 8 significant bits"},
+    {OPTION(kernels, PARAM_CHOICE), "CAIRN", NULL, NULL, "CAIRN|CUSPARSE",
+     "At the root: the engine for products. CUSPARSE is all double, and plain CSR on a CPU"},
     {OPTION(profile, PARAM_INT), "0", NULL, NULL, "[0,2]", "At the root: 1 times each phase, 2 each kernel too", true},
     {SWITCH(print_solve_stats), .init = "0", .help = "At the root: print the residuals after a solve"},
     {SWITCH(store_res_history), .init = "1", .help = "The history is kept with either value"},
@@ -55,7 +63,8 @@ static Solver *create(Solver model) {
   if (agree(c) || !s) return s;
   if (s->type->analyse) s->type->analyse(s);
   if (!agree(c) && s->type->compute) s->type->compute(s);
-  if (s->precision != (s->parent ? s->parent->precision : DOUBLE) && (s->parent || !s->type->step)) s->b = solver_vector(s), s->x = solver_vector(s);
+  if (s->precision != (s->parent ? s->parent->precision : DOUBLE) && (s->parent || !s->type->step))
+    s->b = solver_vector(s), s->x = solver_vector(s);
   agree(c);
   return s;
 }
@@ -66,7 +75,8 @@ Solver *solver_add(Solver *parent, const Node *node, Operator *op) {
   return failed(parent->c) ? NULL : s;
 }
 
-Solver *solver_create_root(Ctx *c, const Node *node, Operator *op, Operator *inner, cairn_monitor *monitor, void *user) {
+Solver *solver_create_root(Ctx *c, const Node *node, Operator *op, Operator *inner, cairn_monitor *monitor,
+                           void *user) {
   if (agree(c)) return NULL;
   /* A stationary method is its own preconditioner. */
   if (!((const SolverType *)node->method)->step) op = inner;
@@ -90,7 +100,8 @@ void solver_free(Solver *s) {
 void solver_follow(Solver *s, const Node *node) {
   for (const Param *p = node->method->params; p && p->name; p++) {
     if (p->type != PARAM_SOLVER) continue;
-    const Node **old = (const Node **)((char *)s->self + p->offset), *child_node = *(const Node **)((char *)node->own + p->offset);
+    const Node **old = (const Node **)((char *)s->self + p->offset),
+               *child_node = *(const Node **)((char *)node->own + p->offset);
     for (Solver *child = s->children; child; child = child->next)
       if (child->node == *old) solver_follow(child, child_node);
     *old = child_node;
@@ -113,7 +124,9 @@ int solver_report(const Solver *s, cairn_progress progress) {
 }
 
 FirstSweep first_sweep_of(const Solver *s, Vec *x) {
-  if (!s || !s->first_sweep.weight || s->precision != x->precision || s->options.monitor_residual || !s->options.max_iters) return (FirstSweep){0};
+  if (!s || !s->first_sweep.weight || s->precision != x->precision || s->options.monitor_residual ||
+      !s->options.max_iters)
+    return (FirstSweep){0};
   return (FirstSweep){s->first_sweep.weight, s->first_sweep.factor, x};
 }
 
@@ -122,8 +135,10 @@ static void run_krylov(Solver *s, Apply a) {
   if (a.zero_guess) vec_zero(a.x);
   for (int k = 0; k < a.count; k++) {
     if (!k || s->wants_residual) {
-      if (!k && a.zero_guess) vec_copy(&s->residual, a.b, 1);
-      else op_residual(s->op, s->entries, a.b, a.x, &s->residual);
+      if (!k && a.zero_guess)
+        vec_copy(&s->residual, a.b, 1);
+      else
+        op_residual(s->op, s->entries, a.b, a.x, &s->residual);
       s->type->start(s, false);
     }
     s->type->step(s, to);
@@ -157,7 +172,9 @@ void solver_apply(Solver *s, Apply a) {
 }
 
 const Vec *precondition(Solver *M, const Vec *r, Vec *z, bool swept, double *dot) {
-  if (M) solver_apply(M, (Apply){r, z, M->options.max_iters, true, swept, dot});
-  else if (dot) vec_dot(r, r, dot);
+  if (M)
+    solver_apply(M, (Apply){r, z, M->options.max_iters, true, swept, dot});
+  else if (dot)
+    vec_dot(r, r, dot);
   return M ? z : r;
 }

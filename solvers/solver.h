@@ -7,7 +7,15 @@
 
 C_LINKAGE_BEGIN
 
-typedef enum { RELATIVE_RHS, ABSOLUTE, RELATIVE_INI, RELATIVE_INI_CORE, RELATIVE_MAX, RELATIVE_MAX_CORE, COMBINED_REL_INI_ABS } Convergence;
+typedef enum {
+  RELATIVE_RHS,
+  ABSOLUTE,
+  RELATIVE_INI,
+  RELATIVE_INI_CORE,
+  RELATIVE_MAX,
+  RELATIVE_MAX_CORE,
+  COMBINED_REL_INI_ABS
+} Convergence;
 typedef enum { NORM_L2, NORM_L1, NORM_LMAX } NormKind;
 enum { INHERIT }; /* the first choice of `precision` and `entries`; a Precision is one less than the others */
 
@@ -59,8 +67,8 @@ struct Solver {
   const Node *node;
   Ctx *c;
   Options options;
-  void *self;            /* the method's struct, filled from its parameter table */
-  Operator *op, *inner;  /* its matrix, and the one for its preconditioner; not owned */
+  void *self;           /* the method's struct, filled from its parameter table */
+  Operator *op, *inner; /* its matrix, and the one for its preconditioner; not owned */
   Precision precision, entries;
   FirstSweep first_sweep; /* where it begins with one; `x` is not set */
   bool diagonal;          /* that sweep is all that an iteration does */
@@ -72,7 +80,8 @@ struct Solver {
   void *monitor_user;
 };
 
-/* Collective. Sets up the node's solver for `op`, as a child of `parent`, which then owns it. A NULL node gives NULL. */
+/* Collective. Sets up the node's solver for `op`, as a child of `parent`, which then owns it. A NULL node gives NULL.
+ */
 Solver *solver_add(Solver *parent, const Node *node, Operator *op);
 /* Collective. The same with no parent; free it after a failure too. */
 Solver *solver_create_root(Ctx *c, const Node *node, Operator *op, Operator *inner, cairn_monitor *monitor, void *user);

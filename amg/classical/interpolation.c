@@ -3,12 +3,14 @@
  * connection on to its own strong coarse neighbours and to the point itself. */
 #include "amg/classical/classical.h"
 #include "amg/truncation.h"
+#include "core/primitives.h"
 
 /* ---- Direct connections: a coarse point's row is itself, a fine point's its strong coarse entries of A. ---- */
 
 TEAM_KERNEL(count_direct, Csr S; const Index *coarse; Index *length;) {
   Index count = 0;
-  if (a.coarse[i] == NOT_COARSE) EACH_ENTRY(t, p, a.S.row[i]) count += a.coarse[a.S.col[p]] != NOT_COARSE;
+  if (a.coarse[i] == NOT_COARSE)
+    EACH_ENTRY (t, p, a.S.row[i]) count += a.coarse[a.S.col[p]] != NOT_COARSE;
   count = team_sum_index(t, count);
   if (!t.lane) a.length[i] = a.coarse[i] == NOT_COARSE ? count : 1;
 }
@@ -21,7 +23,7 @@ TEAM_KERNEL(fill_direct, Strength s; const Index *coarse; Csr D; double *total;)
   const double diagonal = a.s.diagonal[i], cut = a.s.cut[i];
   FixedSum sum = fixed_start(a.s.l1[i], 1);
   Index count = 0;
-  for (Index k = t.lane; k - t.lane < length_of(span); k += t.width) {
+  EACH_BATCH (t, k, length_of(span)) {
     Offset p = start_of(span) + k;
     Index col = k < length_of(span) && is_strong(a.s, i, p, diagonal, cut) ? a.coarse[a.s.A.col[p]] : NOT_COARSE;
     Index at = team_append(t, col != NOT_COARSE, &count);
@@ -35,7 +37,7 @@ TEAM_KERNEL(fill_direct, Strength s; const Index *coarse; Csr D; double *total;)
 
 ROW_BUILDER(join_rows, Csr S, D; const Index *fine_of;) {
   const Span span = a.S.row[a.fine_of[i]];
-  for (Index k = t.lane; k - t.lane < length_of(span); k += t.width)
+  EACH_BATCH (t, k, length_of(span))
     row_add_rows(t, row, a.D, 0, k < length_of(span) ? a.D.row[a.S.col[start_of(span) + k]] : 0);
 }
 
@@ -48,13 +50,11 @@ INLINE double divisor_for(Strength s, Index i, double moved) {
 
 /* `mirror` is A with ghost rows, unless A is symmetric. */
 ROW_BUILDER(extended_rows, Strength s; Csr D, mirror; const double *total; Truncation cut;) {
-  const Span span = a.s.A.row[i], own = a.D.row[i];
-  if (a.total[i] == 0 && length_of(own)) {
-    if (!t.lane) row_add(t, row, a.D.col[start_of(own)], 1);
-    return;
-  }
+  const bool coarse = a.total[i] == 0 && length_of(a.D.row[i]);
+  const Span span = coarse ? 0 : a.s.A.row[i];
+  if (coarse && !t.lane) row_add(t, row, a.D.col[start_of(a.D.row[i])], 1);
   const double diagonal = a.s.diagonal[i], cut = a.s.cut[i];
-  for (Index k = t.lane; k - t.lane < length_of(span); k += t.width) {
+  EACH_BATCH (t, k, length_of(span)) {
     Offset p = start_of(span) + k;
     double weight = 0;
     Span reach = 0;
@@ -72,35 +72,34 @@ ROW_BUILDER(extended_rows, Strength s; Csr D, mirror; const double *total; Trunc
   }
   row_close(t, row);
   double moved = row_sum(t, row);
-  finish_weights(t, row, i, moved, -1 / divisor_for(a.s, i, moved), a.cut);
+  finish_weights(t, row, i, moved, coarse ? 1 : -1 / divisor_for(a.s, i, moved), a.cut);
 }
 
 KERNEL(keep_coarse_rows, const double *total; Span *row;) {
   if (a.total[i] != 0) a.row[i] = 0;
 }
 
-/* Rows that P has stay; an empty one is made from those of its strong neighbours. */
-ROW_BUILDER(multipass_rows, Strength s; Csr P; Truncation cut;) {
-  const Span span = a.s.A.row[i], own = a.P.row[i];
-  if (length_of(own)) {
-    row_add_rows(t, row, a.P, 1, t.lane ? 0 : own);
-    return;
-  }
-  const double diagonal = a.s.diagonal[i], cut = a.s.cut[i];
-  FixedSum used = fixed_start(a.s.l1[i], 1);
-  for (Index k = t.lane; k - t.lane < length_of(span); k += t.width) {
+/* For a list of points that have no row yet: one made from the rows of their strong neighbours. */
+ROW_BUILDER(multipass_rows, Strength s; Csr P; const Index *points; Truncation cut;) {
+  const Index point = a.points[i];
+  const Span span = a.s.A.row[point];
+  const double diagonal = a.s.diagonal[point], cut = a.s.cut[point];
+  FixedSum used = fixed_start(a.s.l1[point], 1);
+  EACH_BATCH (t, k, length_of(span)) {
     Offset p = start_of(span) + k;
-    Span reach = k < length_of(span) && is_strong(a.s, i, p, diagonal, cut) ? a.P.row[a.s.A.col[p]] : 0;
+    Span reach = k < length_of(span) && is_strong(a.s, point, p, diagonal, cut) ? a.P.row[a.s.A.col[p]] : 0;
     double weight = length_of(reach) ? a.s.A.val[p] : 0;
     fixed_add(&used, weight);
     row_add_rows(t, row, a.P, weight, reach);
   }
   row_close(t, row);
-  double divisor = divisor_for(a.s, i, fixed_total(t, used));
-  finish_weights(t, row, i, row_sum(t, row), -1 / divisor, a.cut);
+  double divisor = divisor_for(a.s, point, fixed_total(t, used));
+  finish_weights(t, row, point, row_sum(t, row), -1 / divisor, a.cut);
 }
 
-TALLY_KERNEL(count_unreached, 1, 0, const Span *S, *P;) { tally[0] += !length_of(a.P[i]) && length_of(a.S[i]); }
+KERNEL(flag_unreached, const Span *S, *P; uint8_t *unreached;) {
+  a.unreached[i] = !length_of(a.P[i]) && length_of(a.S[i]);
+}
 
 #if HOST_PASS
 
@@ -127,7 +126,8 @@ static Mat *direct_connections(Strength strength, const Mat *S, const uint8_t *i
 Mat *join_coarse_points(Strength strength, const Mat *S, const uint8_t *is_coarse, const Index *fine_of) {
   Ctx *c = S->c;
   SCOPE(scope, c);
-  HELD Mat *D = direct_connections(strength, S, is_coarse, GHOSTED(scope, S->halo, double)), *all = mat_fetch_rows(c, D, S->halo);
+  HELD Mat *D = direct_connections(strength, S, is_coarse, GHOSTED(scope, S->halo, double)),
+           *all = mat_fetch_rows(c, D, S->halo);
   if (!all) return NULL;
   Space *coarse = D->halo->space;
   HELD Mat *paths = BUILD_ROWS(join_rows, (&(Recipe){coarse, all->halo}), S->csr, all->csr, fine_of);
@@ -135,7 +135,6 @@ Mat *join_coarse_points(Strength strength, const Mat *S, const uint8_t *is_coars
   return mat_if_sound(c, paths);
 }
 
-static Recipe recipe_for(const Mat *rows_added, Interpolation how) { return (Recipe){rows_added->space, rows_added->halo, how.most_entries, true}; }
 static Truncation truncation_for(const Mat *rows_added, Interpolation how) {
   return (Truncation){how.most_entries, how.narrow, rows_added->space->first, rows_added->halo->numbering};
 }
@@ -144,19 +143,32 @@ static Mat *extend(Mat *A, Strength strength, Mat *D, const double *total, Inter
   Ctx *c = A->c;
   HELD Mat *all = mat_fetch_rows(c, D, A->halo), *mirror = A->symmetric ? NULL : mat_fetch_rows(c, A, A->halo);
   if (failed(c)) return NULL;
-  Recipe recipe = recipe_for(all, how);
-  Mat *P = BUILD_ROWS(extended_rows, &recipe, strength, all->csr, mirror ? mirror->csr : (Csr){0}, total, truncation_for(all, how));
+  Recipe recipe = {A->space, all->halo, how.most_entries, true};
+  Mat *P = BUILD_ROWS(extended_rows, &recipe, strength, all->csr, mirror ? mirror->csr : (Csr){0}, total,
+                      truncation_for(all, how));
   if (P) phase_bytes(c, mat_bytes(A) + mat_bytes(D) + mat_bytes(P) + 32. * A->rows);
   return P;
 }
 
-static int64_t unreached_rows(const Mat *S, const Mat *P) {
-  SCOPE(scope, S->c);
-  uint64_t *tally = TEMP_ZEROS(scope, uint64_t, 1);
-  int64_t count;
-  if (P) LAUNCH_TALLY(S->c, count_unreached, S->rows, 1, tally, S->csr.row, P->csr.row);
-  tally_over_ranks(S->c, tally, 1, 0, &count);
-  return count;
+/* Collective. Replaces *P by one with the rows that a further pass reaches. Returns how many rows were missing, unless
+ * that is no fewer than `before`: then the rest have no path to a coarse point. */
+static int64_t add_pass(Mat **P, Strength strength, const Mat *S, Interpolation how, int64_t before) {
+  Ctx *c = S->c;
+  SCOPE(scope, c);
+  uint8_t *unreached = TEMP(scope, uint8_t, S->rows);
+  Index *points = TEMP(scope, Index, S->rows);
+  if (*P) LAUNCH(c, flag_unreached, S->rows, S->csr.row, (*P)->csr.row, unreached);
+  Space listed = {c, 1, select_flagged(c, NULL, unreached, S->rows, points)};
+  int64_t missing = sum_over_ranks(c, listed.n);
+  if (!missing || missing >= before) return 0;
+  HELD Mat *all = mat_fetch_rows(c, *P, S->halo);
+  mat_release_at(P);
+  if (!all) return 0;
+  Recipe recipe = {&listed, all->halo, how.most_entries, true};
+  HELD Mat *found = BUILD_ROWS(multipass_rows, &recipe, strength, all->csr, points, truncation_for(all, how));
+  *P = mat_append_rows(c, all, found, points);
+  if (*P) phase_bytes(c, mat_bytes(all) + mat_bytes(*P));
+  return missing;
 }
 
 Mat *interpolate(Mat *A, Strength strength, const Mat *S, const uint8_t *is_coarse, Interpolation how) {
@@ -172,14 +184,7 @@ Mat *interpolate(Mat *A, Strength strength, const Mat *S, const uint8_t *is_coar
   } else {
     LAUNCH(c, keep_coarse_rows, A->rows, total, P->csr.row);
   }
-  for (int64_t before = INT64_MAX, left; how.reach_all && (left = unreached_rows(S, P)) && left < before; before = left) {
-    HELD Mat *all = mat_fetch_rows(c, P, A->halo);
-    mat_release_at(&P);
-    if (!all) break;
-    Recipe recipe = recipe_for(all, how);
-    P = BUILD_ROWS(multipass_rows, &recipe, strength, all->csr, truncation_for(all, how));
-    if (P) phase_bytes(c, mat_bytes(all) + mat_bytes(P));
-  }
+  for (int64_t missing = how.reach_all ? INT64_MAX : 0; missing;) missing = add_pass(&P, strength, S, how, missing);
   mat_own_columns(c, P, P ? P->halo->space : NULL);
   return mat_if_sound(c, P);
 }

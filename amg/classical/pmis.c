@@ -11,13 +11,14 @@ enum { HASH_BITS = 20, MOST_DEPENDANTS = 4000 };
 INLINE bool is_open(uint32_t key) { return key != FINE && key != COARSE; }
 
 TEAM_KERNEL(count_dependants, Csr S; Index *count;) {
-  EACH_ENTRY(t, p, a.S.row[i]) atomic_add_index(&a.count[a.S.col[p]], 1);
+  EACH_ENTRY (t, p, a.S.row[i]) atomic_add_index(&a.count[a.S.col[p]], 1);
 }
 
 KERNEL(make_keys, Csr S; Index *dependants; Global first; bool keep_isolated; const uint8_t *chosen; uint32_t *key;) {
   Index dependants = a.dependants[i];
   bool idle = !a.keep_isolated && (!dependants || !length_of(a.S.row[i]));
-  uint32_t priority = (uint32_t)(MIN(dependants, MOST_DEPENDANTS) + 1) << HASH_BITS | (uint32_t)(hash64(a.first + i + 1) >> (64 - HASH_BITS));
+  uint32_t priority = (uint32_t)(MIN(dependants, MOST_DEPENDANTS) + 1) << HASH_BITS |
+                      (uint32_t)(hash64(a.first + i + 1) >> (64 - HASH_BITS));
   a.key[i] = idle ? FINE : a.chosen && a.chosen[i] ? COARSE : priority;
   a.dependants[i] = 0;
 }
@@ -37,12 +38,14 @@ TEAM_KERNEL(contest, Round r;) {
   const uint32_t key = a.r.key[point];
   if (!is_open(key)) return;
   bool beaten = false;
-  EACH_ENTRY(t, p, a.r.S.row[point]) {
+  EACH_ENTRY (t, p, a.r.S.row[point]) {
     Index j = a.r.S.col[p];
     uint32_t other = a.r.key[j];
     if (!is_open(other) || j == point) continue;
-    if (other > key || (other == key && j > point)) beaten = true;
-    else if (!a.r.beaten[j]) a.r.beaten[j] = 1;
+    if (other > key || (other == key && j > point))
+      beaten = true;
+    else if (!a.r.beaten[j])
+      a.r.beaten[j] = 1;
   }
   if (beaten) a.r.beaten[point] = 1;
 }
@@ -57,10 +60,9 @@ KERNEL(crown, Round r;) {
 TEAM_KERNEL(demote, Round r; uint8_t *still_open;) {
   const Index point = point_at(a.r, i);
   bool open = is_open(a.r.key[point]), served = false;
-  if (open) {
-    EACH_ENTRY(t, p, a.r.S.row[point]) served |= a.r.key[a.r.S.col[p]] == COARSE;
-    served = team_any(t, served);
-  }
+  if (open)
+    EACH_ENTRY (t, p, a.r.S.row[point]) served |= a.r.key[a.r.S.col[p]] == COARSE;
+  served = team_any(t, served);
   if (t.lane) return;
   if (served) a.r.key[point] = FINE;
   a.still_open[i] = open && !served;
@@ -100,11 +102,14 @@ int select_coarse(const Mat *S, Selector selector, bool keep_isolated, uint8_t *
   if (agree(c)) return c->error.code;
   LAUNCH_TEAMS(c, count_dependants, S->rows, mat_team(S), S->csr, round.beaten);
   halo_add_to_owners(S->halo, round.beaten);
-  LAUNCH(c, make_keys, S->rows, S->csr, round.beaten, S->space->first, keep_isolated, selector == HMIS ? is_coarse : NULL, round.key);
+  LAUNCH(c, make_keys, S->rows, S->csr, round.beaten, S->space->first, keep_isolated,
+         selector == HMIS ? is_coarse : NULL, round.key);
   mem_fill(c, round.beaten - S->halo->numbering.lower, 0, sizeof(Index) * S->halo->numbering.lower);
   mem_fill(c, round.beaten + S->rows, 0, sizeof(Index) * S->halo->numbering.upper);
-  if (selector == HMIS) demote_dependants(S, round, count, still_open);
-  else halo_exchange(S->halo, round.key, sizeof *round.key);
+  if (selector == HMIS)
+    demote_dependants(S, round, count, still_open);
+  else
+    halo_exchange(S->halo, round.key, sizeof *round.key);
 
   for (int64_t open = S->space->total, turn = 0; open; turn ^= 1) {
     /* Waiting for the count costs a GPU more than a round over few points does. */

@@ -50,10 +50,13 @@ template <int sums, int maxima>
 INLINE void merge_tally(uint64_t *out, const uint64_t *tally) {
   UNROLL
   for (int k = 0; k < sums + maxima; k++) {
-    uint64_t total = k < sums ? block_sum(tally[k]) : block_reduce(tally[k], [](uint64_t a, uint64_t b) { return MAX(a, b); });
+    uint64_t total =
+        k < sums ? block_sum(tally[k]) : block_reduce(tally[k], [](uint64_t a, uint64_t b) { return MAX(a, b); });
     if (threadIdx.x || !total) continue;
-    if (k < sums) atomic_add(&out[k], total);
-    else atomic_max(&out[k], total);
+    if (k < sums)
+      atomic_add(&out[k], total);
+    else
+      atomic_max(&out[k], total);
   }
 }
 
@@ -87,7 +90,8 @@ INLINE void merge_sums(const GridSums &grid, const double *sum) {
   for (int k = 0; k < MAX_SUMS; k++) {
     if (!grid.out.to[k]) continue;
     double total = 0;
-    for (unsigned block = threadIdx.x; block < gridDim.x; block += BLOCK_THREADS) total += __ldcg(&grid.partials[k * GPU_MAX_BLOCKS + block]);
+    for (unsigned block = threadIdx.x; block < gridDim.x; block += BLOCK_THREADS)
+      total += __ldcg(&grid.partials[k * GPU_MAX_BLOCKS + block]);
     total = block_sum(total);
     if (threadIdx.x == 0) *grid.out.to[k] = total + (grid.out.add ? *grid.out.to[k] : 0);
   }
@@ -121,8 +125,10 @@ INLINE void merge_sums(const GridSums &grid, const double *sum) {
   INLINE void name##_item(const name##_args &a, Index i, Team t, uint64_t *tally); \
   static __global__ void name(Offset n, int width, uint64_t *out, name##_args a) { \
     uint64_t tally[(sums) + (maxima)] = {0}; \
-    for (Offset i = in_teams(thread_in_grid(), width); i < n; i += in_teams(threads_in_grid(), width)) \
-      name##_item(a, (Index)i, team_of(width), tally); \
+    Team t = team_of(width); \
+    for (Offset i = in_teams(thread_in_grid(), width); (t.running = __ballot_sync(~0U, i < n)); \
+         i += in_teams(threads_in_grid(), width)) \
+      if (i < n) name##_item(a, (Index)i, t, tally); \
     merge_tally<sums, maxima>(out, tally); \
   } \
   extern "C" void GPU_ENTRY(name)(Ctx * c, Offset n, int width, uint64_t *out, name##_args a) { \
@@ -133,7 +139,8 @@ INLINE void merge_sums(const GridSums &grid, const double *sum) {
 #define SUM_KERNEL(name, ...) \
   KERNEL_ARGUMENTS(name, __VA_ARGS__) \
   INLINE void name##_items(const name##_args &a, Items items, Team t, double *sum); \
-  static __global__ void __launch_bounds__(BLOCK_THREADS, SUM_KERNEL_BLOCKS) name(Offset n, int width, GridSums grid, name##_args a) { \
+  static __global__ void __launch_bounds__(BLOCK_THREADS, SUM_KERNEL_BLOCKS) \
+      name(Offset n, int width, GridSums grid, name##_args a) { \
     double sum[MAX_SUMS] = {0}; \
     name##_items(a, {in_teams(thread_in_grid(), width), n, in_teams(threads_in_grid(), width)}, team_of(width), sum); \
     merge_sums(grid, sum); \

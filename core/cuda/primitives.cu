@@ -34,7 +34,8 @@ void gpu_scan(Ctx *c, const Index *counts, Offset n, Offset *starts) {
 void gpu_select(Ctx *c, const Index *items, const uint8_t *keep, Index n, Index *kept, Index *count) {
   with_scratch(c, "a selection", [&](void *scratch, size_t &bytes, cudaStream_t stream) {
     if (items) return cub::DeviceSelect::Flagged(scratch, bytes, items, keep, kept, count, n, stream);
-    return cub::DeviceSelect::Flagged(scratch, bytes, thrust::counting_iterator<Index>(0), keep, kept, count, n, stream);
+    return cub::DeviceSelect::Flagged(scratch, bytes, thrust::counting_iterator<Index>(0), keep, kept, count, n,
+                                      stream);
   });
 }
 

@@ -8,13 +8,10 @@ INLINE void build_in_warp(const Pass &pass, const Arguments &a, char *tables, Of
   const Team t = team_of(width);
   double *val = (double *)tables;
   Row row = {(Index *)(val + pass.capacity * teams) + t.first / width, val + t.first / width, teams, pass.capacity};
-  Index i = 0, count = 0;
-  if (item < pass.count) {
-    i = pass_row(&pass, (Index)item);
-    row_open(t, &row);
-    Body::run(a, i, t, &row);
-    count = row_finish(t, &row, &pass, (Index)item, i);
-  }
+  const Index i = pass_row(&pass, (Index)MIN(item, pass.count - 1)); // spare teams repeat the last row, to keep in step
+  row_open(t, &row);
+  Body::run(a, i, t, &row);
+  const Index count = row_finish(t, &row, &pass, item, i);
   // One reservation serves the whole warp.
   Index through = count;
   UNROLL
@@ -56,11 +53,16 @@ static void run_builder(Ctx *c, const char *name, const Pass &pass, const Argume
     return;
   }
   void (*const kernels[])(Pass, Arguments) = {
-      build_in_shared_memory<1, Body, Arguments>, build_in_shared_memory<2, Body, Arguments>, build_in_shared_memory<4, Body, Arguments>,
-      build_in_shared_memory<8, Body, Arguments>, build_in_shared_memory<16, Body, Arguments>, build_in_shared_memory<32, Body, Arguments>};
+      build_in_shared_memory<1, Body, Arguments>,  build_in_shared_memory<2, Body, Arguments>,
+      build_in_shared_memory<4, Body, Arguments>,  build_in_shared_memory<8, Body, Arguments>,
+      build_in_shared_memory<16, Body, Arguments>, build_in_shared_memory<32, Body, Arguments>};
   int slots = pass.capacity * (32 / pass.width), warps = slots > 512 ? 1 : 2;
+  if (getenv("T_CARVE"))
+    cudaFuncSetAttribute(kernels[__builtin_ctz(pass.width)], cudaFuncAttributePreferredSharedMemoryCarveout,
+                         atoi(getenv("T_CARVE"))); // TUNE
   Offset threads = (Offset)pass.count * pass.width;
-  GPU_RUN(c, name, kernels[__builtin_ctz(pass.width)], (unsigned)((threads - 1) / (32 * warps) + 1), 32 * warps, warps * slots * SLOT_BYTES, pass, a);
+  GPU_RUN(c, name, kernels[__builtin_ctz(pass.width)], (unsigned)((threads - 1) / (32 * warps) + 1), 32 * warps,
+          warps * slots * SLOT_BYTES, pass, a);
 }
 
 #define ROW_BUILDER(name, ...) \

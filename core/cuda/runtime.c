@@ -23,8 +23,10 @@ int gpu_count(Ctx *c) {
   cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaSuccess) return count;
   if (status != cudaErrorNoDevice && status != cudaErrorStubLibrary)
-    fail(c, CAIRN_ERROR_DEVICE, "the GPU cannot be used: %s (driver for CUDA %d.%d, built for %d.%d); CAIRN_DEVICE=cpu does without it",
-         cudaGetErrorString(status), driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000, CUDART_VERSION % 1000 / 10);
+    fail(c, CAIRN_ERROR_DEVICE,
+         "the GPU cannot be used: %s (driver for CUDA %d.%d, built for %d.%d); CAIRN_DEVICE=cpu does without it",
+         cudaGetErrorString(status), driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000,
+         CUDART_VERSION % 1000 / 10);
   return 0;
 }
 
@@ -44,7 +46,8 @@ void gpu_start(Ctx *c, int ordinal) {
   CUDA(cudaStreamCreate((cudaStream_t *)&gpu->own_stream));
   c->stream = gpu->own_stream;
   CUDA(cudaEventCreateWithFlags((cudaEvent_t *)&gpu->event, cudaEventDisableTiming));
-  struct cudaMemPoolProps pool = {.allocType = cudaMemAllocationTypePinned, .location = {cudaMemLocationTypeDevice, ordinal}};
+  struct cudaMemPoolProps pool = {.allocType = cudaMemAllocationTypePinned,
+                                  .location = {cudaMemLocationTypeDevice, ordinal}};
   uint64_t keep_all = UINT64_MAX;
   CUDA(cudaMemPoolCreate((cudaMemPool_t *)&gpu->pool, &pool));
   if (failed(c)) return;
@@ -80,8 +83,10 @@ void gpu_leave(Ctx *c) {
 void *gpu_alloc(Ctx *c, size_t bytes) {
   void *memory = NULL;
   cudaError_t status = cudaMallocFromPoolAsync(&memory, bytes, c->gpu->pool, c->stream);
-  if (status == cudaErrorMemoryAllocation) cudaGetLastError(); /* the caller reports it, with the size */
-  else gpu_check(c, status, "cudaMallocFromPoolAsync");
+  if (status == cudaErrorMemoryAllocation)
+    cudaGetLastError(); /* the caller reports it, with the size */
+  else
+    gpu_check(c, status, "cudaMallocFromPoolAsync");
   return status == cudaSuccess ? memory : NULL;
 }
 
@@ -132,7 +137,9 @@ static int is_driver(struct dl_phdr_info *library, size_t size, void *unused) {
 }
 
 /* Asking CUDA would start it, so first see whether the program has loaded the driver at all. */
-bool gpu_holds(const void *memory) { return dl_iterate_phdr(is_driver, NULL) && locate(memory).type == cudaMemoryTypeDevice; }
+bool gpu_holds(const void *memory) {
+  return dl_iterate_phdr(is_driver, NULL) && locate(memory).type == cudaMemoryTypeDevice;
+}
 
 void gpu_copy_foreign(Ctx *c, void *to, const void *from, size_t bytes) {
   CUDA(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));

@@ -14,8 +14,8 @@
 
 typedef enum { SPARSE, SOLVER, BLAS, LIBRARIES } Library;
 
-static const char *const FILES[] = {"libcusparse.so." TEXT(CUSPARSE_VER_MAJOR), "libcusolver.so." TEXT(CUSOLVER_VER_MAJOR),
-                                    "libcublas.so." TEXT(CUBLAS_VER_MAJOR)};
+static const char *const FILES[] = {"libcusparse.so." TEXT(CUSPARSE_VER_MAJOR),
+                                    "libcusolver.so." TEXT(CUSOLVER_VER_MAJOR), "libcublas.so." TEXT(CUBLAS_VER_MAJOR)};
 
 typedef struct Vendor {
   void *library[LIBRARIES];
@@ -33,7 +33,8 @@ static void *find(Ctx *c, Library which, const char *name) {
   void **library = &c->gpu->vendor->library[which];
   if (!*library && !failed(c)) *library = dlopen(FILES[which], RTLD_LAZY | RTLD_NODELETE);
   void *function = *library ? dlsym(*library, name) : NULL;
-  if (!function && !failed(c)) fail(c, CAIRN_ERROR_DEVICE, "%s is needed but cannot be loaded: %s", FILES[which], dlerror());
+  if (!function && !failed(c))
+    fail(c, CAIRN_ERROR_DEVICE, "%s is needed but cannot be loaded: %s", FILES[which], dlerror());
   return function;
 }
 
@@ -77,8 +78,8 @@ static const double ONE = 1, ZERO = 0;
 
 static cusparseSpMatDescr_t describe(Ctx *c, PlainCsr A) {
   cusparseSpMatDescr_t matrix = NULL;
-  CALL(SPARSE, cusparseCreateCsr, &matrix, A.rows, A.columns, A.entries, A.start, A.col, A.val, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-       CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F);
+  CALL(SPARSE, cusparseCreateCsr, &matrix, A.rows, A.columns, A.entries, A.start, A.col, A.val, CUSPARSE_INDEX_32I,
+       CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F);
   return matrix;
 }
 
@@ -92,8 +93,8 @@ void vendor_multiply(Ctx *c, PlainCsr A, PlainCsr B, PlainCsr *C) {
   cusparseSpGEMMDescr_t plan = NULL;
   CALL(SPARSE, cusparseSpGEMM_createDescr, &plan);
 #define PRODUCT \
-  handle, CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE, &ONE, matrices[0], matrices[1], &ZERO, matrices[2], CUDA_R_64F, \
-      CUSPARSE_SPGEMM_DEFAULT, plan
+  handle, CUSPARSE_OPERATION_NON_TRANSPOSE, CUSPARSE_OPERATION_NON_TRANSPOSE, &ONE, matrices[0], matrices[1], &ZERO, \
+      matrices[2], CUDA_R_64F, CUSPARSE_SPGEMM_DEFAULT, plan
   size_t bytes = 0;
   CALL(SPARSE, cusparseSpGEMM_workEstimation, PRODUCT, &bytes, NULL);
   void *work = TEMP(scope, char, bytes);
@@ -118,7 +119,8 @@ struct VendorProduct {
 };
 
 /* The second algorithm is the one that gives the same result in every run. */
-#define SPMV(p) CUSPARSE_OPERATION_NON_TRANSPOSE, &ONE, (p)->A, (p)->x, &ZERO, (p)->y, CUDA_R_64F, CUSPARSE_SPMV_CSR_ALG2
+#define SPMV(p) \
+  CUSPARSE_OPERATION_NON_TRANSPOSE, &ONE, (p)->A, (p)->x, &ZERO, (p)->y, CUDA_R_64F, CUSPARSE_SPMV_CSR_ALG2
 
 VendorProduct *vendor_product_create(Ctx *c, PlainCsr A, double *x, double *y) {
   cusparseHandle_t handle = sparse_handle(c);
