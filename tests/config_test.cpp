@@ -15,6 +15,8 @@
 #include <string>
 #include <vector>
 
+#include "tests/support.h"
+
 // Last, because the macro `fail` would break the standard streams.
 #include "config/config.h"
 
@@ -584,11 +586,7 @@ class ConfigShared : public testing::Test {
     text << std::ifstream(path).rdbuf();
     return text.str();
   }
-#ifdef CAIRN_SHARED_DIR
-  const std::filesystem::path compat = CAIRN_SHARED_DIR "/compat";
-#else
-  const std::filesystem::path compat;
-#endif
+  const std::filesystem::path compat = support::shared_folder() / "compat";
 };
 
 TEST_F(ConfigShared, EverySampleFileResolves) {

@@ -22,6 +22,8 @@
 #include <thread>
 
 #include "cairn_io.h"
+#include "tests/support.h"
+
 #include "core/comm.h"
 
 namespace {
@@ -162,7 +164,7 @@ class Io : public testing::Test {
 };
 
 TEST_F(Io, ReadsFilesThatOtherProgramsWrote) {
-  fs::path formats = fs::path(CAIRN_SHARED_DIR) / "data/formats";
+  fs::path formats = support::shared_folder() / "data/formats";
   if (!fs::exists(formats)) GTEST_SKIP() << formats << " is missing";
   const struct {
     const char *name;
