@@ -314,9 +314,11 @@ class CoreOperator : public Core {
     return {narrow.begin(), narrow.end()};
   }
 
-  // Gives each rank `rows` rows, with random values in the columns that `pattern` lists for a row.
-  void check(int rows, bool square, const std::function<std::vector<int64_t>(int64_t)> &pattern) {
-    A.assign(size_t(rows) * ranks(), {});
+  static constexpr int64_t ROWS = 72003; // on each rank
+
+  // A matrix with random values in the columns that `pattern` lists for a row.
+  void check(bool square, const std::function<std::vector<int64_t>(int64_t)> &pattern) {
+    A.assign(ROWS * ranks(), {});
     const auto n = int64_t(A.size()), columns = square ? n : n + ranks();
     for (int64_t i = mine(n).first; i < mine(n).end; i++) {
       for (int64_t j : pattern(i))
@@ -386,32 +388,30 @@ INSTANTIATE_TEST_SUITE_P(, CoreOperator, testing::Values(EVEN), [](const auto &)
 
 TEST_P(CoreOperator, Stencil) {
   for (bool square : {true, false})
-    check(22001, square, [](int64_t i) {
+    check(square, [](int64_t i) {
       std::vector<int64_t> columns;
-      for (int k = 0; k < 27; k++)
-        if (i % 30 + k % 3 - 1 >= 0 && i % 30 + k % 3 - 1 < 30)
-          columns.push_back(i + k % 3 + k / 3 % 3 * 30 + k / 9 * 900 - 931);
+      for (int k = 0; k < 9; k++)
+        if (int64_t across = i % 300 + k % 3 - 1; across >= 0 && across < 300)
+          columns.push_back(i + k % 3 + k / 3 * 300 - 301);
       return columns;
     });
 }
 
 // Near the diagonal in some stretches and anywhere on the rank in others, with a few ghosts and missing diagonals.
 TEST_P(CoreOperator, Scattered) {
-  const int rows = 72003;
   for (bool square : {true, false})
-    check(rows, square, [&](int64_t i) {
+    check(square, [&](int64_t i) {
       int count = 4 + int(random() % 8);
-      if (i % 97 == 0) return scattered(-1, 0, int64_t(rows) * ranks(), i % 2 ? count : 0);
-      return i / 5000 % 2 ? scattered(i, i - 3000, 6000, count) : scattered(i, i / rows * rows, rows, count);
+      if (i % 97 == 0) return scattered(-1, 0, ROWS * ranks(), i % 2 ? count : 0);
+      return i / 5000 % 2 ? scattered(i, i - 3000, 6000, count) : scattered(i, i / ROWS * ROWS, ROWS, count);
     });
 }
 
 TEST_P(CoreOperator, Hubs) {
-  const int rows = 20011;
   for (bool square : {true, false})
-    check(rows, square, [&](int64_t i) {
-      return i % 4999 == 7 ? scattered(i, 0, int64_t(rows) * ranks(), 9000)
-                           : scattered(i, i - 500, 1000, i % 211 ? 26 : 200);
+    check(square, [&](int64_t i) {
+      if (i % 19999 == 7) return scattered(i, 0, ROWS * ranks(), 9000);
+      return scattered(i, i - 500, 1000, i % 211 == 0 ? 200 : i % 101 == 0 ? 30 : 7);
     });
 }
 
