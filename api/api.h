@@ -55,7 +55,7 @@ void drop_setup(cairn_solver *s);
 void refresh_notes(cairn_solver *s);
 
 /* Writes AUTO's tree for a described matrix. Each attempt is sturdier than the last; false if there is none left. */
-bool choose_automatically(const Mat *A, int attempt, Text *choice);
+bool choose_automatically(const Mat *A, const Mat *approximation, int attempt, Text *choice);
 
 void print_setup(cairn_solver *s);
 void print_solve(cairn_solver *s);

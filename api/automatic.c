@@ -13,22 +13,32 @@ static bool fits_single(const Facts *f) {
 /* Near an M-matrix: the smooth modes are locally constant, and a weak smoother and rounded entries do no harm. */
 static bool is_diffusion_like(const Mat *A) { return A->unknowns_per_node == 1 && A->facts.mean_spread < 3; }
 
-bool choose_automatically(const Mat *A, int attempt, Text *choice) {
-  const Facts *facts = &A->facts;
-  const bool definite = A->symmetric && !facts->both_signs && facts->zero_diagonal_row < 0;
+static bool may_be_definite(const Mat *A) {
+  return A->symmetric && !A->facts.both_signs && A->facts.zero_diagonal_row < 0;
+}
+
+bool choose_automatically(const Mat *A, const Mat *approximation, int attempt, Text *choice) {
+  const Facts *facts = &approximation->facts;
+  const bool definite = may_be_definite(A) && may_be_definite(approximation);
   if (attempt > definite + 1) return false;
-  const bool narrow = !attempt && fits_single(facts), easy = !attempt && is_diffusion_like(A),
-             last = attempt == definite + 1;
+  const bool first = !attempt, last = attempt == definite + 1, easy = first && is_diffusion_like(approximation);
+  const bool large = first && facts->entries >= MANY_ENTRIES;
+
   text_add(choice, "solver=%s, stall_iters=100, preconditioner=AMG\n",
            last       ? "FGMRES"
            : definite ? "PCG"
                       : "PBICGSTAB");
   if (last) text_add(choice, "gmres_n_restart=50\n");
-  if (narrow) text_add(choice, "precision=SINGLE, preconditioner.entries=%s\n", easy ? "HALF" : "SINGLE");
-  if (!attempt && facts->entries >= MANY_ENTRIES) text_add(choice, "preconditioner.aggressive_levels=1\n");
-  if (easy)
-    text_add(choice, "preconditioner.smoother.relaxation_factor=1.75\n");
-  else
-    text_add(choice, "preconditioner.presweeps=2, preconditioner.postsweeps=2\n");
+  if (first && fits_single(&A->facts) && fits_single(facts))
+    text_add(choice, "precision=SINGLE, preconditioner.entries=%s\n", easy ? "HALF" : "SINGLE");
+  if (large) text_add(choice, "preconditioner.aggressive_levels=1\n");
+  /* Upwind connections alone coarsen slowly, and the wide stencils of a system hold many that are only half strong. */
+  if (large)
+    text_add(choice, "preconditioner.strength_threshold=%g\n",
+             !definite                              ? 0.1
+             : approximation->unknowns_per_node > 1 ? 0.5
+                                                    : 0.3);
+  if (first) text_add(choice, "preconditioner.smoother.relaxation_factor=1.75\n");
+  if (!easy && !large) text_add(choice, "preconditioner.presweeps=2, preconditioner.postsweeps=2\n");
   return true;
 }

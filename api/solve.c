@@ -24,7 +24,7 @@ static bool is_setback(cairn_status status) {
 static bool escalate(cairn_solver *s) {
   Text next = {0};
   bool possible = !s->asked->method && s->record.iterations < s->root->options.max_iters &&
-                  choose_automatically(s->A, s->attempt + 1, &next);
+                  choose_automatically(s->A, s->approximation, s->attempt + 1, &next);
   text_clear(&next);
   if (!possible) return false;
   const Solver *amg = solver_find(s->root, &amg_type);
@@ -66,7 +66,7 @@ static void solve(cairn_solver *s, const double *given_b, double *given_x, bool 
     zero_guess = false;
   } while (!agree(c) && is_setback(s->record.status) && escalate(s));
   s->result.peak_bytes = max_over_ranks(c, c->peak_bytes);
-  mem_copy_any(c, given_x, x.data, vec_bytes(&x));
+  mem_copy_any(c, given_x, x.data, vec_bytes(&x)); /* all ranks have just agreed that there is no error */
   if (agree(c)) {
     drop_setup(s); /* its vectors may be incomplete */
     return;
@@ -94,6 +94,8 @@ static int solve_and_judge(cairn_solver *s, const double *b, double *x, bool zer
   solver_enter(s, "solve");
   cairn_result *result = &s->result;
   result->status = CAIRN_NOT_SOLVED, result->iterations = 0, result->history = NULL;
+  result->residual = result->relative_residual = result->rhs_norm = NAN;
+  result->inconsistency = result->solve_seconds = 0;
   if (!ensure_setup(s)) {
     double start = wall_seconds() - result->setup_seconds;
     solve(s, b, x, zero_guess);

@@ -42,7 +42,7 @@ void drop_setup(cairn_solver *s) {
 static void start_over(cairn_solver *s) {
   drop_setup(s);
   text_clear(&s->changes);
-  s->attempt = 0, s->first_checksum = 0;
+  s->attempt = 0, s->first_checksum = 0, s->result.setup_seconds = 0;
   refresh_notes(s);
 }
 
@@ -213,7 +213,7 @@ int cairn_set_matrix(cairn_solver *s, cairn_matrix *A, cairn_matrix *approximati
     fail(c, CAIRN_ERROR_ARGUMENT, "the matrix belongs to another context than the solver");
   else if (A->A->rows != approximation->A->rows)
     fail(c, CAIRN_ERROR_ARGUMENT, "the two matrices have different rows on rank %d", c->rank);
-  if (!agree(c) && A) adopt(s, A->A, approximation->A), s->result.setup_seconds = 0;
+  if (!agree(c) && A) adopt(s, A->A, approximation->A);
   return solver_leave(s);
 }
 
@@ -221,6 +221,10 @@ static void list_levels(cairn_solver *s) {
   const Solver *found = solver_find(s->root, &amg_type);
   const Amg *amg = found ? found->self : NULL;
   s->level_count = amg ? amg->depth : 0;
+  const Level *last = amg ? &amg->levels[amg->depth - 1] : NULL;
+  if (last && amg->coarse_solver && !last->solves)
+    text_add(&s->changes, "Coarsening ended at %lld rows, too many to invert, so that level is only relaxed.\n",
+             (long long)last->A->A->space->total);
   s->result.operator_complexity = s->result.grid_complexity = amg ? 0 : 1;
   for (int l = 0; l < s->level_count; l++) {
     const Mat *A = amg->levels[l].A->A;
@@ -239,7 +243,7 @@ int ensure_setup(cairn_solver *s) {
   if (c->profile) c->profile->stage = "setup";
   double start = wall_seconds();
   text_clear(&s->choice);
-  if (!s->asked->method) choose_automatically(s->A, s->attempt, &s->choice);
+  if (!s->asked->method) choose_automatically(s->A, s->approximation, s->attempt, &s->choice);
   if (!s->asked->method && !s->choice.chars) fail(c, CAIRN_ERROR_MEMORY, "out of host memory");
   if (!failed(c)) s->tree = config_resolve(s->config, s->choice.chars, &registry, &c->error);
   s->op = op_create(c, s->A, true);

@@ -179,7 +179,7 @@ Mat *mat_fetch_rows(Ctx *c, Mat *B, const Halo *halo) {
 }
 
 int mat_own_columns(Ctx *c, Mat *A, Space *owners) {
-  if (agree(c) || c->size == 1) return c->error.code;
+  if (agree(c) || !A || c->size == 1) return c->error.code;
   SCOPE(scope, c);
   const Numbering old = A->halo->host_numbering;
   Index all = old.n + A->halo->ghosts;

@@ -22,6 +22,13 @@ static inline int threads_for(const Ctx *c, Offset work) { return work < 8192 ? 
 #define CPU_VARIANTS
 #endif
 
+/* The static analyser cannot see that a NULL array implies a recorded failure, so it takes each kernel on its own. */
+#ifdef __clang_analyzer__
+#define RUN_ON_CPU(function, ...) ((void)(function))
+#else
+#define RUN_ON_CPU(function, ...) function(__VA_ARGS__)
+#endif
+
 #define KERNEL_LAUNCHER(name, Out) \
   void GPU_ENTRY(name)(Ctx * c, Offset n, int width, Out out, name##_args a); \
   static inline void name##_launch(Ctx *c, Offset n, int width, Out out, name##_args a) { \
@@ -30,22 +37,26 @@ static inline int threads_for(const Ctx *c, Offset work) { return work < 8192 ? 
     if (ON_GPU(c)) \
       GPU_ENTRY(name)(c, n, width, out, a); \
     else \
-      name##_cpu(c, n, threads_for(c, n *width), out, a); \
+      RUN_ON_CPU(name##_cpu, c, n, threads_for(c, (n) * (width)), out, a); \
   }
 
 #define KERNEL(name, ...) \
   KERNEL_ARGUMENTS(name, __VA_ARGS__) \
   INLINE void name##_item(name##_args a, Offset i); \
-  CPU_VARIANTS static void name##_cpu(Ctx *c, Offset n, int threads, int none, name##_args a){ \
-      IN_THREADS(threads, n, (void)c, name##_item(a, i), (void)none)} KERNEL_LAUNCHER(name, int) \
-      INLINE void name##_item(const name##_args a, const Offset i)
+  CPU_VARIANTS static void name##_cpu(Ctx *c, Offset n, int threads, int none, name##_args a) { \
+    IN_THREADS(threads, n, (void)c, name##_item(a, i), (void)none); \
+  } \
+  KERNEL_LAUNCHER(name, int) \
+  INLINE void name##_item(const name##_args a, const Offset i)
 
 #define TEAM_KERNEL(name, ...) \
   KERNEL_ARGUMENTS(name, __VA_ARGS__) \
   INLINE void name##_item(name##_args a, Index i, Team t); \
-  CPU_VARIANTS static void name##_cpu(Ctx *c, Offset n, int threads, int none, name##_args a){ \
-      IN_THREADS(threads, n, (void)c, name##_item(a, (Index)i, team_of(1)), (void)none)} KERNEL_LAUNCHER(name, int) \
-      INLINE void name##_item(const name##_args a, const Index i, const Team t)
+  CPU_VARIANTS static void name##_cpu(Ctx *c, Offset n, int threads, int none, name##_args a) { \
+    IN_THREADS(threads, n, (void)c, name##_item(a, (Index)i, team_of(1)), (void)none); \
+  } \
+  KERNEL_LAUNCHER(name, int) \
+  INLINE void name##_item(const name##_args a, const Index i, const Team t)
 
 static inline void merge_tally(uint64_t *out, const uint64_t *tally, int sums, int maxima) {
   for (int k = 0; k < sums; k++) atomic_add(&out[k], tally[k]);

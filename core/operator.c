@@ -184,7 +184,7 @@ Operator *op_create(Ctx *c, Mat *A, bool square) {
   if (!op) return NULL;
   *op = op_plain(mat_retain(A));
   /* On the GPU a small matrix has too few slices to fill the card, and it stays in the cache anyway. */
-  bool small = c->gpu && (A->rows < 16384 || A->entries < 500000);
+  bool small = c->gpu && (A->rows < 70000 || A->entries < 500000);
   op->square = square, op->plain = op->planned = small || c->engine == ENGINE_CUSPARSE;
   if (uses_cusparse(c)) op->cusparse = cusparse_operator_create(A);
   return op;

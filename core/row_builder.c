@@ -1,9 +1,6 @@
 /* Sizes the passes of a row builder. No choice made here shows in the result. */
 #include "core/row_builder.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-
 enum { SAMPLE_ROWS = 2048, SAMPLE_CAPACITY = 1024, FEW_ROWS = 8192, SLOTS_PER_LANE = 16 };
 
 static Index power_of_two_from(double least) {
@@ -48,8 +45,8 @@ static void estimate(Ctx *c, Pass *pass, RowBuilder *builder, const void *argume
   double distinct = 0, entries = 0, busy = 1;
   for (Index k = 0; k < trial.count; k++)
     distinct += sample[2 * k], entries += sample[2 * k + 1], busy += sample[2 * k] > 0;
-  for (pass->capacity = power_of_two_from((getenv("T_LOAD") ? atof(getenv("T_LOAD")) : 2.5) * distinct / busy);;
-       pass->capacity *= 2) {
+  /* Lanes wait for the longest chain of probes, so tables are kept less than half full. */
+  for (pass->capacity = power_of_two_from(2.5 * distinct / busy);; pass->capacity *= 2) {
     Index too_long = 0;
     for (Index k = 0; k < trial.count; k++) too_long += sample[2 * k] > pass->capacity;
     if (too_long <= trial.count / 200) break;
@@ -59,9 +56,8 @@ static void estimate(Ctx *c, Pass *pass, RowBuilder *builder, const void *argume
 
 static int choose_width(const Recipe *recipe, const Pass *pass) {
   const Offset busy_threads = 1 << 17;
-  int width = getenv("T_W1") ? 1 : 2; // TUNE
-  while (width < MAX_TEAM && (width * (getenv("T_SLOTS") ? atoi(getenv("T_SLOTS")) : SLOTS_PER_LANE) < pass->capacity ||
-                              (getenv("T_NAT") ? atof(getenv("T_NAT")) : 2) * width <= recipe->natural_width ||
+  int width = pass->capacity > 8 ? 2 : 1;
+  while (width < MAX_TEAM && (width * SLOTS_PER_LANE < pass->capacity || 2 * width <= recipe->natural_width ||
                               (Offset)pass->count * width < busy_threads))
     width *= 2;
   return width;
@@ -86,6 +82,13 @@ static void build(Ctx *c, Pass pass, RowBuilder *builder, const void *arguments,
   }
 }
 
+/* Threads on the CPU leave part of each batch unused. */
+static Offset room_for(const Ctx *c, const Pass *pass) {
+  if (pass->stride) return (Offset)pass->count * pass->stride;
+  return c->gpu ? pass->room
+                : pass->room + pass->room / 8 + 4 * (Offset)ROOM_BATCH * threads_for(c, (Offset)pass->count * 32);
+}
+
 Mat *mat_build(const Recipe *recipe, RowBuilder *builder, const void *arguments) {
   Ctx *c = recipe->rows->c;
   SCOPE(scope, c);
@@ -100,14 +103,10 @@ Mat *mat_build(const Recipe *recipe, RowBuilder *builder, const void *arguments)
                .counters = TEMP_ZEROS(scope, uint64_t, BUILD_COUNTERS)};
   estimate(c, &pass, builder, arguments);
   pass.width = choose_width(recipe, &pass);
-  if (getenv("T_SHOW") && pass.count > 200000)
-    printf("[%d c%d w%d n%d] ", pass.count, pass.capacity, pass.width, recipe->natural_width); // TUNE
   int64_t counted[BUILD_COUNTERS];
   HELD Mat *C = NULL;
   do { /* again only if the estimate was too low; the first run has then counted the entries */
-    pass.room = pass.stride ? (Offset)pass.count * pass.stride
-                : c->gpu    ? pass.room
-                            : pass.room + pass.room / 8 + 4 * ROOM_BATCH * threads_for(c, (Offset)pass.count * 32);
+    pass.room = room_for(c, &pass);
     mat_release_at(&C);
     if (!(C = mat_create(recipe->rows, recipe->columns, SCALAR, pass.room))) return NULL;
     pass.out = C->csr;

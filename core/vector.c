@@ -92,6 +92,7 @@ void sum_extras_over_ranks(Ctx *c, const Extras *extras) {
 
 void vec_update(const Update *update) {
   const Vec *like = update->terms[0].v ? update->terms[0].v : update->steps[0].v;
+  if (!like) return;
   const Vec *read[] = {update->terms[0].v, update->terms[1].v,     update->terms[2].v,          update->steps[0].v,
                        update->steps[1].v, update->extras.partner, update->extras.sweep.weight, update->solution};
   const Vec *written[] = {update->y, update->solution, update->extras.sweep.weight};

@@ -78,7 +78,8 @@ static double coarsely(double value) {
 static void compute(Solver *s) {
   Chebyshev *ch = s->self;
   const Chebyshev *given = s->node->own;
-  if (ch->mode != GIVEN || !ch->M) {
+  /* AmgX reads the given bounds only where there is a preconditioner. */
+  if (ch->mode != GIVEN || (!ch->M && node_is_amgx(s->node))) {
     double lowest = given->lowest, highest = given->highest;
     estimate_spectrum(s, &lowest, &highest);
     ch->highest = coarsely(1.08 * highest);
@@ -87,7 +88,8 @@ static void compute(Solver *s) {
     fail(s->c, CAIRN_ERROR_CONFIG, "cheby_min_lambda (%g) must be below cheby_max_lambda (%g)", ch->lowest,
          ch->highest);
   }
-  if (is_fused(s)) s->first_sweep = (FirstSweep){ch->M->first_sweep.weight, next_step(ch, 0, (Step){0}).damping};
+  if (ch->M && is_fused(s))
+    s->first_sweep = (FirstSweep){ch->M->first_sweep.weight, next_step(ch, 0, (Step){0}).damping};
 }
 
 /* Writes the next x over the previous one, and swaps them. */

@@ -44,7 +44,7 @@ int select_coarse(const Mat *S, Selector selector, bool keep_isolated, uint8_t *
 
 /* Ruge and Stueben's first pass over this rank's points, on the host. Marks the coarse points that no ghost can
  * contest. */
-void first_pass(const Mat *S, uint8_t *is_coarse);
+void first_pass(const Mat *graph, uint8_t *is_coarse);
 
 typedef struct {
   Halo *halo;   /* of the coarse points */

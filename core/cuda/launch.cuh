@@ -3,9 +3,7 @@
 
 #include <cuda_runtime.h>
 
-#ifndef SUM_KERNEL_BLOCKS
-#define SUM_KERNEL_BLOCKS 4 // on a multiprocessor, at least; this bounds the registers
-#endif
+enum { SUM_KERNEL_BLOCKS = 4 }; // on a multiprocessor, at least; this bounds the registers
 
 static inline unsigned blocks_for(Offset threads) { return (unsigned)((threads + BLOCK_THREADS - 1) / BLOCK_THREADS); }
 

@@ -57,9 +57,6 @@ static void run_builder(Ctx *c, const char *name, const Pass &pass, const Argume
       build_in_shared_memory<4, Body, Arguments>,  build_in_shared_memory<8, Body, Arguments>,
       build_in_shared_memory<16, Body, Arguments>, build_in_shared_memory<32, Body, Arguments>};
   int slots = pass.capacity * (32 / pass.width), warps = slots > 512 ? 1 : 2;
-  if (getenv("T_CARVE"))
-    cudaFuncSetAttribute(kernels[__builtin_ctz(pass.width)], cudaFuncAttributePreferredSharedMemoryCarveout,
-                         atoi(getenv("T_CARVE"))); // TUNE
   Offset threads = (Offset)pass.count * pass.width;
   GPU_RUN(c, name, kernels[__builtin_ctz(pass.width)], (unsigned)((threads - 1) / (32 * warps) + 1), 32 * warps,
           warps * slots * SLOT_BYTES, pass, a);

@@ -1,10 +1,6 @@
 // The packed product on the GPU: a warp takes a slice, and a lane two of its rows.
 #pragma once
 
-#ifndef SLICE_BATCH
-#define SLICE_BATCH 4
-#endif
-
 template <Precision stored>
 struct ValuePair;
 template <>
@@ -67,7 +63,7 @@ INLINE void add_last_columns(int count, Arguments... arguments) {
 template <Precision stored, IndexForm form>
 INLINE void add_slice(const Real *x, const Packed &A, const Slice &slice, Index row, const RowStart *start,
                       Real *total) {
-  constexpr int batch = sizeof(Real) == sizeof(float) ? SLICE_BATCH : 3;
+  constexpr int batch = sizeof(Real) == sizeof(float) ? 4 : 3;
   const int lane = threadIdx.x % 32;
   const Index *indices = A.indices + (Offset)slice.indices * INDEX_UNIT;
   const Index table = form == WIDE ? 0 : __ldg(indices + (form == PAGED ? lane % PAGES : lane));
