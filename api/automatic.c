@@ -29,8 +29,11 @@ bool choose_automatically(const Mat *A, const Mat *approximation, int attempt, T
            : definite ? "PCG"
                       : "PBICGSTAB");
   if (last) text_add(choice, "gmres_n_restart=50\n");
-  if (first && fits_single(&A->facts) && fits_single(facts))
-    text_add(choice, "precision=SINGLE, preconditioner.entries=%s\n", easy ? "HALF" : "SINGLE");
+  if (first && fits_single(&A->facts) && fits_single(facts)) {
+    /* Away from diffusion, rounded entries shift the smoothest modes, so the Krylov method keeps the exact ones. */
+    const char *rest = large ? "preconditioner.precision=SINGLE" : "preconditioner.entries=SINGLE";
+    text_add(choice, "%s\n", easy ? "precision=SINGLE, preconditioner.entries=HALF" : rest);
+  }
   if (large) text_add(choice, "preconditioner.aggressive_levels=1\n");
   /* Upwind connections alone coarsen slowly, and the wide stencils of a system hold many that are only half strong. */
   if (large)

@@ -63,7 +63,8 @@ Operator *op_create(Ctx *c, Mat *A, bool square);
 /* Straight from the double-precision rows; it needs no op_prepare. */
 Operator op_plain(Mat *A);
 void op_free(Operator *op);
-/* Readies products with entries and vectors of these precisions. Ask for the widest entries first. */
+/* Readies products with entries and vectors of these precisions. Entries are no wider than vectors; ask for
+ * the widest first. */
 void op_prepare(Operator *op, Precision entries, Precision vectors);
 
 /* y = factor * weight * (b - A x) + keep * x + momentum * y, where a missing weight is one and a missing b is zero.

@@ -9,6 +9,7 @@ typedef struct {
   Vec z, p, q;
   double *scalars;
   int steps;       /* since the direction was dropped */
+  bool replaced;   /* the residual was, since the last step */
   bool swept;      /* z holds the preconditioner's first sweep */
   double first[2]; /* r.z and p.Ap of the first step, for their signs */
 } Cg;
@@ -24,8 +25,19 @@ static void analyse(Solver *s) {
 
 static void start(Solver *s, bool keep_direction) {
   Cg *cg = s->self;
-  cg->swept = false;
+  cg->swept = false, cg->replaced = keep_direction;
   if (!keep_direction) cg->steps = 0;
+}
+
+/* A step of the length *over / p.Ap along p. */
+static void advance(Solver *s, Correction to, const double *over) {
+  Cg *cg = s->self;
+  Vec *r = &s->residual;
+  const double *pq = cg->scalars + PQ;
+  Extras extras = {first_sweep_of(cg->M, &cg->z), to.watched ? cg->scalars + RR : NULL};
+  vec_update(
+      &(Update){r, {{r, {1}}, {&cg->q, {-1, {over}, {pq}}}}, to.x, {{&cg->p, {to.scale, {over}, {pq}}}}, extras});
+  cg->swept = extras.sweep.weight;
 }
 
 static double step(Solver *s, Correction to) {
@@ -33,19 +45,19 @@ static double step(Solver *s, Correction to) {
   PHASE(s->c, "conjugate gradients");
   Vec *r = &s->residual;
   double *scalar = cg->scalars, *rho = scalar + RHO + cg->steps % 2, *old_rho = scalar + OTHER_RHO - cg->steps % 2;
+  /* A new residual is not orthogonal to p, which would spoil all later steps; one more step along p makes it so. */
+  if (cg->replaced) vec_dot(r, &cg->p, scalar + ZQ), advance(s, to, scalar + ZQ);
   const Vec *z = precondition(cg->M, r, &cg->z, cg->swept, rho);
 
   Coefficient beta = {1, {rho}, {old_rho}};
-  if (cg->steps && s->type == &flexible_pcg_type) { /* z.(r - old r) / old rho */
+  if (cg->steps && (cg->replaced || s->type == &flexible_pcg_type)) { /* z.(r - old r) / old rho */
     vec_dot(z, &cg->q, scalar + ZQ);
     beta = (Coefficient){-1, {scalar + ZQ}, {scalar + PQ}};
   }
   vec_update(&(Update){&cg->p, {{z, {1}}, {cg->steps ? &cg->p : NULL, cg->steps ? beta : (Coefficient){0}}}});
   op_multiply(s->op, s->entries, &cg->p, &cg->q, (Extras){.dot = scalar + PQ, .partner = &cg->p});
-  Extras extras = {first_sweep_of(cg->M, &cg->z), to.watched ? scalar + RR : NULL};
-  vec_update(&(Update){
-      r, {{r, {1}}, {&cg->q, {-1, {rho}, {scalar + PQ}}}}, to.x, {{&cg->p, {to.scale, {rho}, {scalar + PQ}}}}, extras});
-  cg->swept = extras.sweep.weight;
+  advance(s, to, rho);
+  cg->replaced = false;
   if (!to.watched) return cg->steps++, 0;
 
   double seen[SCALARS];
