@@ -1,7 +1,7 @@
 /* Algebraic multigrid, as a solver. */
 #pragma once
 
-#include "amg/classical/classical.h"
+#include "amg/coarsening.h"
 #include "solvers/solver.h"
 
 C_LINKAGE_BEGIN
@@ -19,10 +19,10 @@ typedef struct {
 
 typedef struct {
   const Node *smoother, *finest_smoother, *coarse_solver;
-  int algorithm, cycle, presweeps, postsweeps, finest_sweeps, coarsest_sweeps;
+  int cycle, presweeps, postsweeps, finest_sweeps, coarsest_sweeps;
   int max_levels, max_coarse_rows, min_coarse_rows, dense_lu_num_rows, dense_lu_max_rows, print_grid_stats;
   double coarsen_threshold;
-  Classical classical;
+  Coarsening coarsening;
   int depth;
   Level levels[MOST_LEVELS];
 } Amg;

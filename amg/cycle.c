@@ -62,7 +62,7 @@ static void apply(Solver *s, Apply a) {
 }
 
 #define OWN(name, type) #name, type, offsetof(Amg, name)
-#define CLASSICAL(name, type) #name, type, offsetof(Amg, classical.name)
+#define COARSENING(name, type) #name, type, offsetof(Amg, coarsening.name)
 
 static const Param params[] = {
     {OWN(smoother, PARAM_SOLVER), "JACOBI_L1", NULL, "BLOCK_JACOBI", NULL, "Relaxes each level"},
@@ -70,7 +70,8 @@ static const Param params[] = {
      "Unless NOSOLVER, relaxes the first level instead"},
     {OWN(coarse_solver, PARAM_SOLVER), "DENSE_LU_SOLVER", NULL, NULL, NULL,
      "Solves the last level; with NOSOLVER it is relaxed"},
-    {OWN(algorithm, PARAM_CHOICE), "CLASSICAL", NULL, NULL, "CLASSICAL", "The kind of coarsening"},
+    {COARSENING(algorithm, PARAM_CHOICE), "CLASSICAL", NULL, NULL, "CLASSICAL|SMOOTHED_AGGREGATION",
+     "The kind of coarsening"},
     {OWN(cycle, PARAM_CHOICE), "V", NULL, NULL, "V|W|F", "F is a W visit and then a V visit"},
     {OWN(presweeps, PARAM_INT), "1", NULL, NULL, "[0,inf)", "Sweeps before the coarse correction"},
     {OWN(postsweeps, PARAM_INT), "1", NULL, NULL, "[0,inf)", "Sweeps after it"},
@@ -86,22 +87,24 @@ static const Param params[] = {
      "Relax a last level with more rows; 0 is 512 (4096 in AmgX's dialect) or the bounds above"},
     {OWN(coarsen_threshold, PARAM_REAL), "0.9", NULL, "1", "(0,inf)",
      "Discard a level with more than this share of the rows above it"},
-    {CLASSICAL(strength, PARAM_CHOICE), "AHAT", NULL, NULL, "AHAT",
+    {COARSENING(strength, PARAM_CHOICE), "AHAT", NULL, NULL, "AHAT",
      "An entry is strong if it opposes the diagonal nearly as much as any in its row"},
-    {CLASSICAL(strength_threshold, PARAM_REAL), "0.25", NULL, NULL, "[0,1]", "How nearly"},
-    {CLASSICAL(max_row_sum, PARAM_REAL), "0.9", NULL, "1.1", "[0,inf)",
+    {COARSENING(strength_threshold, PARAM_REAL), "0.25", NULL, NULL, "[0,1]", "How nearly"},
+    {COARSENING(max_row_sum, PARAM_REAL), "0.9", NULL, "1.1", "[0,inf)",
      "Below 1: a row whose sum is a larger share of its diagonal has no strong entries"},
-    {CLASSICAL(selector, PARAM_CHOICE), "PMIS", NULL, NULL, "PMIS|HMIS",
+    {COARSENING(selector, PARAM_CHOICE), "PMIS", NULL, NULL, "PMIS|HMIS",
      "Picks coarse points; HMIS starts on the host and depends on the partition"},
-    {CLASSICAL(interpolator, PARAM_CHOICE), "D2", NULL, NULL, "D2|MULTIPASS", "D2 is extended+i"},
-    {CLASSICAL(interp_max_elements, PARAM_INT), "4", NULL, "-1", "[-1,32]",
+    {COARSENING(interpolator, PARAM_CHOICE), "D2", NULL, NULL, "D2|MULTIPASS", "D2 is extended+i"},
+    {COARSENING(interp_max_elements, PARAM_INT), "4", NULL, "-1", "[-1,32]",
      "Weights kept in a row of P; not positive: all"},
-    {CLASSICAL(aggressive_levels, PARAM_INT), "0", NULL, NULL, "[0,inf)",
+    {COARSENING(aggressive_levels, PARAM_INT), "0", NULL, NULL, "[0,inf)",
      "Leading levels on which coarse points are selected twice"},
-    {CLASSICAL(aggressive_selector, PARAM_CHOICE), "DEFAULT", NULL, NULL, "DEFAULT|PMIS|HMIS",
+    {COARSENING(aggressive_selector, PARAM_CHOICE), "DEFAULT", NULL, NULL, "DEFAULT|PMIS|HMIS",
      "On those levels; DEFAULT follows selector"},
-    {CLASSICAL(aggressive_interpolator, PARAM_CHOICE), "D2", NULL, "MULTIPASS", "D2|MULTIPASS",
+    {COARSENING(aggressive_interpolator, PARAM_CHOICE), "D2", NULL, "MULTIPASS", "D2|MULTIPASS",
      "On those levels; multipass finishes the rows that D2 cannot reach"},
+    {COARSENING(prolongator_damping, PARAM_REAL), "1.5", NULL, NULL, "(0,2)",
+     "Of the l1-Jacobi step that smooths an aggregation's prolongator"},
     {OWN(print_grid_stats, PARAM_INT), "0", NULL, NULL, "[0,1]", "Print the levels after setup"},
     {0}};
 

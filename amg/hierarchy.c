@@ -1,4 +1,6 @@
+#include "amg/aggregation/aggregation.h"
 #include "amg/amg.h"
+#include "amg/classical/classical.h"
 #include "core/dense.h"
 #include "core/kernel.h"
 
@@ -53,6 +55,18 @@ static Mat *galerkin(Mat *R, Mat *A, Mat *P) {
   return mat_if_sound(c, coarse);
 }
 
+/* Collective. */
+static Mat *prolongator(const Solver *s, Mat *A, const Index *kinds) {
+  const Amg *amg = s->self;
+  const Coarsening *how = &amg->coarsening;
+  SCOPE(scope, s->c);
+  Strength strength;
+  HELD Mat *S = find_strong(&scope, how, A, kinds, &strength);
+  if (agree(s->c) || !S) return NULL;
+  if (how->algorithm == SMOOTHED_AGGREGATION) return smoothed_prolongator(how, strength, S, s->entries == HALF);
+  return classical_prolongator(how, A, strength, S, amg->depth <= how->aggressive_levels, s->entries == HALF);
+}
+
 static bool has_dense_solver(const Amg *amg) {
   return amg->coarse_solver && amg->coarse_solver->method == &dense_lu_type.method;
 }
@@ -73,8 +87,7 @@ static bool add_level(Solver *s, Index **kind) {
     return false;
   SCOPE(scope, c);
   const Index *kinds = A->unknowns_per_node > 1 ? with_ghosts(&scope, A->halo, *kind, sizeof **kind) : NULL;
-  HELD Mat *P = classical_prolongator(&amg->classical, A, kinds, amg->depth <= amg->classical.aggressive_levels,
-                                      s->entries == HALF);
+  HELD Mat *P = prolongator(s, A, kinds);
   Global coarse_rows = P ? P->halo->space->total : 0;
   if (coarse_rows < MAX(1, fewest_rows(amg)) || coarse_rows == rows ||
       (double)coarse_rows > amg->coarsen_threshold * (double)rows)

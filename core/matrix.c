@@ -128,7 +128,7 @@ void mat_release_at(Mat **A) {
 
 int team_width(Offset entries, Index rows) {
   /* With few rows the GPU is not full, and wider teams finish sooner. */
-  int per_lane = rows < 30000 ? 1 : 5, width = 1;
+  int per_lane = rows < 30000 ? 1 : 3, width = 1;
   while (width < MAX_TEAM && entries >= (Offset)rows * 2 * width * per_lane) width *= 2;
   return width;
 }

@@ -133,6 +133,14 @@ INLINE void row_close(Team t, Row *row) {
   row->closed = true;
 }
 
+/* Each lane may offer a term. They are added in the order of the lanes. */
+INLINE void row_add_each(Team t, Row *row, bool offered, Index col, double term) {
+  for (int lane = 0; lane < t.width; lane++) {
+    if (offered && lane == t.lane) row_add(t, row, col, term);
+    team_wait(t);
+  }
+}
+
 /* Each lane offers a weight and a row of B, which may be empty. They are added in the order of the lanes. */
 INLINE void row_add_rows(Team t, Row *row, Csr B, double weight, Span span) {
   enum { MOST_AHEAD = 4 };

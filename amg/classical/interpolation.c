@@ -108,17 +108,21 @@ static Mat *direct_connections(Strength strength, const Mat *S, const uint8_t *i
   Ctx *c = S->c;
   PHASE(c, "direct connections");
   SCOPE(scope, c);
-  Splitting splitting;
+  Global *name = GHOSTED(scope, S->halo, Global);
+  Index *index = GHOSTED(scope, S->halo, Index);
+  Space *coarse = name_coarse_points(c, S->halo, is_coarse, name);
+  Halo *columns = index_coarse_points(coarse, S->halo, name, index);
+  space_release(coarse);
   HELD Mat *D = NULL;
-  if (!number_coarse(&scope, S->halo, is_coarse, &splitting)) {
+  if (!agree(c)) {
     Index *length = TEMP(scope, Index, S->rows);
-    LAUNCH_TEAMS(c, count_direct, S->rows, team_width(S->entries / 2, S->rows), S->csr, splitting.index, length);
-    D = mat_create_for_lengths(S->space, splitting.halo, SCALAR, length, 0, 0);
-    if (D) LAUNCH_TEAMS(c, fill_direct, S->rows, mat_team(S), strength, splitting.index, D->csr, total);
+    LAUNCH_TEAMS(c, count_direct, S->rows, team_width(S->entries / 2, S->rows), S->csr, index, length);
+    D = mat_create_for_lengths(S->space, columns, SCALAR, length, 0, 0);
+    if (D) LAUNCH_TEAMS(c, fill_direct, S->rows, mat_team(S), strength, index, D->csr, total);
     if (D) phase_bytes(c, 12. * (double)S->entries + mat_bytes(D) + 44. * S->rows);
     halo_exchange(S->halo, total, sizeof *total);
   }
-  halo_release(splitting.halo);
+  halo_release(columns);
   agree(c);
   return mat_if_sound(c, D);
 }
