@@ -18,7 +18,7 @@ typedef struct {
 } Level;
 
 typedef struct {
-  const Node *smoother, *finest_smoother, *coarse_solver;
+  const Node *smoother, *coarse_solver;
   int cycle, presweeps, postsweeps, finest_sweeps, coarsest_sweeps;
   int max_levels, max_coarse_rows, min_coarse_rows, dense_lu_num_rows, dense_lu_max_rows, print_grid_stats;
   double coarsen_threshold;

@@ -66,8 +66,6 @@ static void apply(Solver *s, Apply a) {
 
 static const Param params[] = {
     {OWN(smoother, PARAM_SOLVER), "JACOBI_L1", NULL, "BLOCK_JACOBI", NULL, "Relaxes each level"},
-    {OWN(finest_smoother, PARAM_SOLVER), "NOSOLVER", NULL, NULL, NULL,
-     "Unless NOSOLVER, relaxes the first level instead"},
     {OWN(coarse_solver, PARAM_SOLVER), "DENSE_LU_SOLVER", NULL, NULL, NULL,
      "Solves the last level; with NOSOLVER it is relaxed"},
     {COARSENING(algorithm, PARAM_CHOICE), "CLASSICAL", NULL, NULL, "CLASSICAL|SMOOTHED_AGGREGATION",
@@ -103,7 +101,7 @@ static const Param params[] = {
      "On those levels; DEFAULT follows selector"},
     {COARSENING(aggressive_interpolator, PARAM_CHOICE), "D2", NULL, "MULTIPASS", "D2|MULTIPASS",
      "On those levels; multipass finishes the rows that D2 cannot reach"},
-    {COARSENING(prolongator_damping, PARAM_REAL), "1.5", NULL, NULL, "(0,2)",
+    {COARSENING(prolongator_damping, PARAM_REAL), "1.7", NULL, NULL, "(0,2)",
      "Of the l1-Jacobi step that smooths an aggregation's prolongator"},
     {OWN(print_grid_stats, PARAM_INT), "0", NULL, NULL, "[0,1]", "Print the levels after setup"},
     {0}};

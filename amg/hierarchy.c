@@ -121,8 +121,7 @@ static void equip_level(Solver *s, int l) {
   Index rows = level->A->A->rows;
   bool last = l == amg->depth - 1;
   level->solves = last && is_solved_whole(s, level->A->A->space->total);
-  const Node *smoother = !l && amg->finest_smoother ? amg->finest_smoother : amg->smoother;
-  level->solver = solver_add(s, level->solves ? amg->coarse_solver : smoother, level->A);
+  level->solver = solver_add(s, level->solves ? amg->coarse_solver : amg->smoother, level->A);
   if (l) level->b = vec_create(s->c, rows, s->precision), level->x = vec_create(s->c, rows, s->precision);
   if (last) return;
   level->r = vec_create(s->c, rows, s->precision);

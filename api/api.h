@@ -11,10 +11,11 @@ struct cairn_matrix {
   Mat *A;
 };
 
-/* Grows as it is written. After running out of memory it is empty. */
+/* Grows as it is written. */
 typedef struct {
   char *chars;
   size_t length;
+  bool failed; /* memory ran out, and a piece is missing */
 } Text;
 void text_add(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void text_clear(Text *text);
@@ -54,8 +55,10 @@ int ensure_setup(cairn_solver *s);
 void drop_setup(cairn_solver *s);
 void refresh_notes(cairn_solver *s);
 
-/* Writes AUTO's tree for a described matrix. Each attempt is sturdier than the last; false if there is none left. */
-bool choose_automatically(const Mat *A, const Mat *approximation, int attempt, Text *choice);
+/* The tree for the solver's matrix: as configured, or AUTO's choice for its attempt. NULL after a failure. */
+Node *choose_tree(cairn_solver *s);
+/* Whether AUTO has a further attempt. */
+bool has_sturdier_choice(const cairn_solver *s);
 
 void print_setup(cairn_solver *s);
 void print_solve(cairn_solver *s);

@@ -4,6 +4,8 @@
 /* Below this, a solve is bound by latency, and a leaner hierarchy only adds iterations. */
 enum { MANY_ENTRIES = 2000000 };
 
+#define TWO_SWEEPS "preconditioner.presweeps=2, preconditioner.postsweeps=2\n"
+
 /* Whether single precision has the range for the matrix, and its differences of x lose nothing to bad scaling. */
 static bool fits_single(const Facts *f) {
   return f->smallest_exponent > -90 && f->largest_exponent < 90 && f->largest_exponent - f->smallest_exponent < 50 &&
@@ -17,31 +19,70 @@ static bool may_be_definite(const Mat *A) {
   return A->symmetric && !A->facts.both_signs && A->facts.zero_diagonal_row < 0;
 }
 
-bool choose_automatically(const Mat *A, const Mat *approximation, int attempt, Text *choice) {
-  const Facts *facts = &approximation->facts;
-  const bool definite = may_be_definite(A) && may_be_definite(approximation);
-  if (attempt > definite + 1) return false;
-  const bool first = !attempt, last = attempt == definite + 1, easy = first && is_diffusion_like(approximation);
-  const bool large = first && facts->entries >= MANY_ENTRIES;
+/* No large jumps in the coefficients, across which classical interpolation does better. */
+static bool has_even_rows(const Facts *f) { return f->largest_exponent - f->smallest_exponent <= 10; }
 
+static bool is_definite(const cairn_solver *s) { return may_be_definite(s->A) && may_be_definite(s->approximation); }
+
+bool has_sturdier_choice(const cairn_solver *s) { return !s->asked->method && s->attempt <= is_definite(s); }
+
+static void choose_hierarchy(Text *choice, const Mat *A, bool definite, bool may_aggregate) {
+  const bool large = A->facts.entries >= MANY_ENTRIES;
+  text_add(choice, "preconditioner.smoother.relaxation_factor=1.75\n");
+  if (may_aggregate && definite && is_diffusion_like(A) && has_even_rows(&A->facts)) {
+    text_add(choice, "preconditioner.algorithm=SMOOTHED_AGGREGATION, preconditioner.strength_threshold=0.35\n");
+  } else if (large) {
+    /* Upwind connections alone coarsen slowly, and the wide stencils of a system hold many that are only half strong.
+     */
+    double threshold = !definite ? 0.1 : A->unknowns_per_node > 1 ? 0.5 : 0.3;
+    text_add(choice, "preconditioner.aggressive_levels=1, preconditioner.strength_threshold=%g\n", threshold);
+  } else if (!is_diffusion_like(A)) {
+    text_add(choice, TWO_SWEEPS);
+  }
+}
+
+/* Away from diffusion, rounded entries shift the smoothest modes, so the Krylov method keeps the exact ones. */
+static const char *choose_precision(const Mat *A) {
+  if (is_diffusion_like(A)) return "precision=SINGLE, preconditioner.entries=HALF";
+  return A->facts.entries >= MANY_ENTRIES ? "preconditioner.precision=SINGLE" : "preconditioner.entries=SINGLE";
+}
+
+static void write_choice(cairn_solver *s, bool may_aggregate) {
+  Text *choice = &s->choice;
+  const bool definite = is_definite(s), last = !has_sturdier_choice(s);
+  text_clear(choice);
   text_add(choice, "solver=%s, stall_iters=100, preconditioner=AMG\n",
            last       ? "FGMRES"
            : definite ? "PCG"
                       : "PBICGSTAB");
   if (last) text_add(choice, "gmres_n_restart=50\n");
-  if (first && fits_single(&A->facts) && fits_single(facts)) {
-    /* Away from diffusion, rounded entries shift the smoothest modes, so the Krylov method keeps the exact ones. */
-    const char *rest = large ? "preconditioner.precision=SINGLE" : "preconditioner.entries=SINGLE";
-    text_add(choice, "%s\n", easy ? "precision=SINGLE, preconditioner.entries=HALF" : rest);
-  }
-  if (large) text_add(choice, "preconditioner.aggressive_levels=1\n");
-  /* Upwind connections alone coarsen slowly, and the wide stencils of a system hold many that are only half strong. */
-  if (large)
-    text_add(choice, "preconditioner.strength_threshold=%g\n",
-             !definite                              ? 0.1
-             : approximation->unknowns_per_node > 1 ? 0.5
-                                                    : 0.3);
-  if (first) text_add(choice, "preconditioner.smoother.relaxation_factor=1.75\n");
-  if (!easy && !large) text_add(choice, "preconditioner.presweeps=2, preconditioner.postsweeps=2\n");
-  return true;
+  if (s->attempt)
+    text_add(choice, TWO_SWEEPS);
+  else
+    choose_hierarchy(choice, s->approximation, definite, may_aggregate);
+  if (!s->attempt && fits_single(&s->A->facts) && fits_single(&s->approximation->facts))
+    text_add(choice, "%s\n", choose_precision(s->approximation));
+  if (choice->failed) fail(s->c, CAIRN_ERROR_MEMORY, "out of host memory");
+}
+
+/* Whether the user has set something that only classical coarsening reads. */
+static bool asks_for_classical(const Node *node) {
+  static const char *const names[] = {"selector", "interpolator", "aggressive_levels", "aggressive_selector",
+                                      "aggressive_interpolator"};
+  for (size_t k = 0; node->method == &amg_type.method && k < LENGTH(names); k++)
+    if (node_setter(node, names[k]) != SET_BY_DEFAULT) return true;
+  for (const Param *p = node->method->params; p && p->name; p++)
+    if (p->type == PARAM_SOLVER && node_child(node, p) && asks_for_classical(node_child(node, p))) return true;
+  return false;
+}
+
+Node *choose_tree(cairn_solver *s) {
+  Ctx *c = s->c;
+  text_clear(&s->choice);
+  if (!s->asked->method) write_choice(s, true);
+  Node *tree = failed(c) ? NULL : config_resolve(s->config, s->choice.chars, &registry, &c->error);
+  if (!tree || s->asked->method || !asks_for_classical(tree)) return tree;
+  node_free(tree);
+  write_choice(s, false);
+  return failed(c) ? NULL : config_resolve(s->config, s->choice.chars, &registry, &c->error);
 }

@@ -26,9 +26,9 @@ int cairn_context_create(cairn_context **context, const cairn_context_options *o
 #if CAIRN_MPI
 int cairn_context_create_mpi(cairn_context **context, MPI_Comm comm, const cairn_context_options *options) {
   int error = allocate_context(context);
-  if (error) return error;
-  comm_attach(*context, comm);
-  return start(*context, options);
+  Ctx missing = {.error = {error}}; /* the other ranks must hear of it */
+  comm_attach(error ? &missing : *context, comm);
+  return error ? error : start(*context, options);
 }
 #endif
 

@@ -22,10 +22,8 @@ void text_add(Text *text, const char *format, ...) {
   uselocale(callers);
   if (plain) freelocale(plain);
   char *grown = length < 0 ? NULL : realloc(text->chars, text->length + length + 1);
-  if (grown)
-    memcpy(grown + text->length, piece, length + 1), *text = (Text){grown, text->length + length};
-  else
-    text_clear(text);
+  if (grown) memcpy(grown + text->length, piece, length + 1), text->chars = grown, text->length += length;
+  text->failed |= !grown;
   if (length >= 0) free(piece);
 }
 

@@ -1,14 +1,20 @@
 /* One solve, from the caller's arrays to a verdict. */
 #include "api/api.h"
+#include "solvers/balance.h"
 
 /* Past this share of b outside the range of A, the system counts as having no solution. */
 static const double LARGEST_INCONSISTENCY = 1e-6;
 /* A residual at the rounding limit is of no use unless it is at least this small, relative to b. */
 static const double LARGEST_USEFUL_RESIDUAL = 1e-4;
 
-static Norms check_vector(const Vec *v, const Space *space, const char *name) {
+static Norms check_vector(const Vec *v, const Mat *A, const char *name) {
+  const Space *space = A->space;
   Norms norms = vec_norms(v, space->first);
-  if (norms.bad_row >= 0)
+  int rank = count_below(space->range, v->c->size + 1, norms.bad_row + 1) - 1;
+  if (norms.bad_row >= 0 && A->renumbered)
+    fail(v->c, CAIRN_ERROR_ARGUMENT, "%s has a NaN or infinity in entry %lld of rank %d", name,
+         (long long)(norms.bad_row - space->range[rank]), rank);
+  else if (norms.bad_row >= 0)
     fail(v->c, CAIRN_ERROR_ARGUMENT, "%s has a NaN or infinity in row %lld (counting from 0)", name,
          (long long)norms.bad_row);
   else if (isinf(norms.l1))
@@ -22,11 +28,7 @@ static bool is_setback(cairn_status status) {
 
 /* Collective. Sets up AUTO's next choice, if it has one. */
 static bool escalate(cairn_solver *s) {
-  Text next = {0};
-  bool possible = !s->asked->method && s->record.iterations < s->root->options.max_iters &&
-                  choose_automatically(s->A, s->approximation, s->attempt + 1, &next);
-  text_clear(&next);
-  if (!possible) return false;
+  if (!has_sturdier_choice(s) || s->record.iterations >= s->root->options.max_iters) return false;
   const Solver *amg = solver_find(s->root, &amg_type);
   if (amg && !s->attempt) s->first_checksum = hierarchy_checksum(amg);
   text_add(&s->changes, "%s ended as %s after %d iterations, so AUTO went on with a sturdier solver.\n",
@@ -45,8 +47,8 @@ static void solve(cairn_solver *s, const double *given_b, double *given_x, bool 
   HELD_VEC Vec x = vec_create(c, space->n, DOUBLE), projected = {0};
   Vec b = {c, (void *)scope_resident(&scope, given_b, vec_bytes(&x)), space->n, 1, DOUBLE};
   if (!zero_guess) mem_copy_any(c, x.data, given_x, vec_bytes(&x));
-  Norms norms = check_vector(&b, space, "b");
-  if (!zero_guess) zero_guess = check_vector(&x, space, "the first guess x").largest == 0;
+  Norms norms = check_vector(&b, s->A, "b");
+  if (!zero_guess) zero_guess = check_vector(&x, s->A, "the first guess x").largest == 0;
   if (failed(c)) return;
 
   const bool singular = s->A->symmetric && s->A->facts.zero_row_sums;
@@ -62,7 +64,8 @@ static void solve(cairn_solver *s, const double *given_b, double *given_x, bool 
   Operator exact = op_plain(s->A);
   s->record.iterations = 0;
   do {
-    converge(s->root, &(Problem){&exact, &b, &x, zero_guess, s->root->options.max_iters, singular}, &s->record);
+    converge_in_all_rows(s->root, &(Problem){&exact, &b, &x, zero_guess, s->root->options.max_iters, singular},
+                         &s->record);
     zero_guess = false;
   } while (!agree(c) && is_setback(s->record.status) && escalate(s));
   s->result.peak_bytes = max_over_ranks(c, c->peak_bytes);

@@ -57,10 +57,9 @@ static void check_ranks_agree(Ctx *c, const Node *tree) {
   char *text = tree && c->size > 1 ? node_print(tree) : NULL;
   uint64_t hash = 0;
   for (const char *at = text; at && *at; at++) hash = hash64(hash + (unsigned char)*at);
+  if (tree && c->size > 1 && !text) fail(c, CAIRN_ERROR_MEMORY, "out of host memory");
   free(text);
-  int64_t bounds[] = {(int64_t)(hash >> 1), -(int64_t)(hash >> 1)};
-  if (!reduce_integers(c, REDUCE_MAX, bounds, 2) && bounds[0] != -bounds[1])
-    fail(c, CAIRN_ERROR_CONFIG, "the ranks were given different configurations");
+  if (!same_on_all_ranks(c, hash)) fail(c, CAIRN_ERROR_CONFIG, "the ranks were given different configurations");
 }
 
 static void configure(cairn_solver *s, const char *text, const char *path, cairn_dialect dialect) {
@@ -242,10 +241,7 @@ int ensure_setup(cairn_solver *s) {
   const char *stage = c->profile ? c->profile->stage : NULL;
   if (c->profile) c->profile->stage = "setup";
   double start = wall_seconds();
-  text_clear(&s->choice);
-  if (!s->asked->method) choose_automatically(s->A, s->approximation, s->attempt, &s->choice);
-  if (!s->asked->method && !s->choice.chars) fail(c, CAIRN_ERROR_MEMORY, "out of host memory");
-  if (!failed(c)) s->tree = config_resolve(s->config, s->choice.chars, &registry, &c->error);
+  s->tree = choose_tree(s);
   s->op = op_create(c, s->A, true);
   s->inner = s->approximation == s->A ? s->op : op_create(c, s->approximation, true);
   s->root = solver_create_root(c, s->tree, s->op, s->inner, s->monitor, s->monitor_user);

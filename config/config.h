@@ -42,6 +42,10 @@ typedef struct Node {
   struct NodeOrigin *origin;
 } Node;
 
+static inline const Node *node_child(const Node *node, const Param *param) {
+  return *(const Node *const *)((const char *)node->own + param->offset);
+}
+
 /* Settings as they were given, in order. */
 typedef struct Config Config;
 

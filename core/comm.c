@@ -16,6 +16,12 @@ int64_t max_over_ranks(Ctx *c, int64_t value) {
   return value;
 }
 
+bool same_on_all_ranks(Ctx *c, uint64_t hash) {
+  int64_t bounds[] = {(int64_t)(hash >> 1), -(int64_t)(hash >> 1)};
+  reduce_integers(c, REDUCE_MAX, bounds, 2);
+  return bounds[0] == -bounds[1];
+}
+
 void comm_exchange(Ctx *c, size_t item_bytes, Peers to, const void *out, Peers from, void *in) {
   comm_exchange_begin(c, item_bytes, to, out, from, in);
   comm_exchange_end(c);
@@ -40,7 +46,7 @@ int comm_attach(Ctx *c, MPI_Comm comm) {
   MPI_Comm_size(comm, &size);
   if (size == 1) return 0;
   Comm *own = calloc(1, sizeof *own + 2 * sizeof(MPI_Request) * size);
-  int missing = !own;
+  int missing = !own || failed(c);
   MPI_Allreduce(MPI_IN_PLACE, &missing, 1, MPI_INT, MPI_MAX, comm);
   if (missing || !own) {
     free(own);

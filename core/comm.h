@@ -19,6 +19,8 @@ int reduce_integers(Ctx *c, Reduction how, int64_t *values, int count);
 int reduce_reals(Ctx *c, Reduction how, double *values, int count);
 int64_t sum_over_ranks(Ctx *c, int64_t value);
 int64_t max_over_ranks(Ctx *c, int64_t value);
+/* Whether all ranks have this hash; true after a failure. */
+bool same_on_all_ranks(Ctx *c, uint64_t hash);
 
 int comm_broadcast(Ctx *c, void *data, size_t bytes, int root);
 int comm_all_gather(Ctx *c, int64_t mine, int64_t *all);

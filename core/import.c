@@ -185,11 +185,27 @@ static Halo *find_ghosts(Space *space, Indices columns, Offset entries) {
   return halo_create(space, scope_download(&scope, list, sizeof *list * count), count);
 }
 
-static void report_bad_entry(Ctx *c, const int64_t *found, const Space *space, Indices offsets, Indices columns) {
+/* The global number by which the caller knows one of its rows. */
+static Global callers_row(const Space *space, const int32_t *partition, Index i) {
+  if (!partition) return space->first + i;
+  Global g = 0;
+  while (partition[g] != space->c->rank || i--) g++;
+  return g;
+}
+
+/* Collective. */
+static void check_same_partition(const Space *space, const int32_t *partition) {
+  uint64_t hash = 0;
+  for (Global g = 0; partition && g < space->total; g++) hash += hash64((uint64_t)g * space->c->size + partition[g]);
+  if (!same_on_all_ranks(space->c, hash))
+    fail(space->c, CAIRN_ERROR_ARGUMENT, "the ranks were not all given the same partition");
+}
+
+static void report_bad_entry(Ctx *c, const int64_t *found, const Space *space, const int32_t *partition,
+                             Indices offsets, Indices columns) {
   if (!found[BAD_COLUMN] && !found[BAD_VALUE]) return;
-  long long p = INT64_MAX - MAX(found[BAD_COLUMN], found[BAD_VALUE]);
-  long long row = space->first + row_of_entry(c, offsets, space->n, p) + columns.base,
-            column = read_index(c, columns, p);
+  long long p = INT64_MAX - MAX(found[BAD_COLUMN], found[BAD_VALUE]), column = read_index(c, columns, p);
+  long long row = callers_row(space, partition, row_of_entry(c, offsets, space->n, p)) + columns.base;
   if (found[BAD_COLUMN] >= found[BAD_VALUE])
     fail(c, CAIRN_ERROR_ARGUMENT, "row %lld of the matrix (rank %d, entry %lld) has column %lld, outside %d to %lld",
          row, c->rank, p, column, columns.base, (long long)space->total - 1 + columns.base);
@@ -231,7 +247,7 @@ static Mat *import_rows_of(Space *space, const cairn_csr *given, int size, int64
   LAUNCH_TALLY(c, import_rows, A->rows, mat_team(A), tally, offsets, columns, values, given->values32, size * size,
                space->total, A->halo->numbering, A->csr);
   mem_read(c, found, tally, sizeof found);
-  report_bad_entry(c, found, space, offsets, as_given);
+  report_bad_entry(c, found, space, given->partition, offsets, as_given);
   *skew = found[SKEW];
   if (!found[UNTIDY]) return mat_if_sound(c, A);
   Mat *tidy = mat_sorted(c, A);
@@ -246,13 +262,13 @@ Mat *mat_import(Ctx *c, const cairn_csr *given) {
   check_fields(c, given);
   int size = common_setting(c, given, "block_size", given->block_size);
   int unknowns = common_setting(c, given, "unknowns_per_node", given->unknowns_per_node);
-  common_setting(c, given, "partition", 1 + (given->partition != NULL));
   Space *space = space_create(c, given->rows);
   if (!space) return NULL;
   if (!space->total) fail(c, CAIRN_ERROR_ARGUMENT, "the matrix has no rows");
   if (space->total * size % unknowns)
     fail(c, CAIRN_ERROR_ARGUMENT, "the matrix's %lld rows are not a multiple of %d unknowns per node",
          (long long)space->total * size, unknowns);
+  check_same_partition(space, given->partition);
   int64_t skew = 0;
   HELD Mat *entries = import_rows_of(space, given, size, &skew);
   space_release(space);
@@ -261,6 +277,7 @@ Mat *mat_import(Ctx *c, const cairn_csr *given) {
   if (halo_connect(c, A ? A->halo : NULL, HALO_ITEM_BYTES) || !A || mat_describe(A)) return NULL;
   if (A->facts.largest_exponent > 1023)
     fail(c, CAIRN_ERROR_ARGUMENT, "the entries of a row of the matrix are so large that their sum overflows");
+  A->renumbered = given->partition;
   A->unknowns_per_node = unknowns > 1 ? unknowns : size;
   A->symmetric = (size == 1 && !sum_over_ranks(c, skew)) || mat_is_symmetric(A);
   return mat_if_sound(c, A);

@@ -76,6 +76,7 @@ typedef struct Mat {
   Offset entries, extent; /* on this rank, without and with the gaps */
   Index longest;          /* no row on this rank is longer */
   bool symmetric;         /* known to be, to rounding */
+  bool renumbered;        /* by a partition vector, so that its row numbers are not the caller's */
   int unknowns_per_node;
   Facts facts;       /* after mat_describe */
   double *magnitude; /* on a coarse level, the size of the terms that were summed into each diagonal entry */

@@ -124,7 +124,8 @@ typedef struct {
   double relative_residual; /* that over the norm of b; 0 when both are 0 */
   double rhs_norm;
   const double *history; /* iterations + 1 absolute residual norms, from the first guess on */
-  double inconsistency;  /* the share of b that lies outside the range of a singular A */
+  /* Where A is symmetric with zero row sums, all of the above are for b without its mean. */
+  double inconsistency; /* the share of b that was so removed */
   double operator_complexity, grid_complexity;
   double setup_seconds, solve_seconds;
   int64_t peak_bytes; /* the most that the context has held, on the rank that held most */

@@ -120,7 +120,8 @@ static cairn_status krylov_stretch(Run *run, bool keep_direction, double enough,
   s->type->start(s, keep_direction);
   do {
     double l2 = s->type->step(s, to) / run->scale;
-    if (isnan(l2) || failed(s->c)) {
+    /* On the CPU the step's last reduction has agreed; a GPU may still fail after that. */
+    if ((s->c->gpu ? agree(s->c) : failed(s->c)) || isnan(l2)) {
       status = CAIRN_BREAKDOWN;
       break;
     }
@@ -167,8 +168,7 @@ static cairn_status iterate(Run *run) {
     if (krylov && !in_step) drop = 0.1;
     bool fruitless = krylov ? !in_step && run->norm > 0.6 * before : run->norm >= run->best_norm;
     failures = fruitless ? failures + 1 : 0;
-    if (status != CAIRN_NOT_SOLVED)
-      return status != CAIRN_STOPPED && tested && is_at_rounding_level(run) ? CAIRN_ROUNDING_LIMIT : status;
+    if (status != CAIRN_NOT_SOLVED) return status;
     if (!tested || !fruitless || (!krylov && failures % 3)) continue;
     if (is_at_rounding_level(run)) return CAIRN_ROUNDING_LIMIT;
     if (krylov && failures == 3) return CAIRN_STAGNATED;
@@ -200,7 +200,14 @@ void converge(Solver *s, const Problem *problem, Record *record) {
                                                           : iterate(&run);
   if (!s->options.monitor_residual && (status == CAIRN_ITERATION_LIMIT || status == CAIRN_CONVERGED))
     status = run.norm <= run.first ? CAIRN_UNCHECKED : CAIRN_DIVERGED;
-  if (status != CAIRN_CONVERGED && status != CAIRN_UNCHECKED) restore_best(&run);
+  if (status != CAIRN_CONVERGED && status != CAIRN_UNCHECKED) {
+    restore_best(&run);
+    /* The verdict is on the x that is returned: one that has blown up is always at its own rounding level. */
+    if (s->options.monitor_residual && status != CAIRN_STOPPED && is_at_rounding_level(&run))
+      status = CAIRN_ROUNDING_LIMIT;
+    else if (status == CAIRN_ROUNDING_LIMIT)
+      status = CAIRN_DIVERGED;
+  }
   record->status = status, record->residual = run.norm;
   vec_free(&run.best);
   vec_free(&run.correction);

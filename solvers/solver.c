@@ -100,8 +100,7 @@ void solver_free(Solver *s) {
 void solver_follow(Solver *s, const Node *node) {
   for (const Param *p = node->method->params; p && p->name; p++) {
     if (p->type != PARAM_SOLVER) continue;
-    const Node **old = (const Node **)((char *)s->self + p->offset),
-               *child_node = *(const Node **)((char *)node->own + p->offset);
+    const Node **old = (const Node **)((char *)s->self + p->offset), *child_node = node_child(node, p);
     for (Solver *child = s->children; child; child = child->next)
       if (child->node == *old) solver_follow(child, child_node);
     *old = child_node;

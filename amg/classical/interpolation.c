@@ -35,10 +35,17 @@ TEAM_KERNEL(fill_direct, Strength s; const Index *coarse; Csr D; double *total;)
   a.D.row[i] = span_of(first, count), a.total[i] = total;
 }
 
+/* The coarse points that a neighbour passes a connection on to. A hub would join every pair of its many. */
+INLINE Span reach_through(Csr D, Index j) {
+  enum { MOST_PASSED_ON = 256 };
+  Span span = D.row[j];
+  return length_of(span) <= MOST_PASSED_ON ? span : 0;
+}
+
 ROW_BUILDER(join_rows, Csr S, D; const Index *fine_of;) {
   const Span span = a.S.row[a.fine_of[i]];
   EACH_BATCH (t, k, length_of(span))
-    row_add_rows(t, row, a.D, 0, k < length_of(span) ? a.D.row[a.S.col[start_of(span) + k]] : 0);
+    row_add_rows(t, row, a.D, 0, k < length_of(span) ? reach_through(a.D, a.S.col[start_of(span) + k]) : 0);
 }
 
 /* The divisor of a fine point's row. Its terms and the divisor add up to the row sum of A, as nothing is lost but
@@ -61,7 +68,7 @@ ROW_BUILDER(extended_rows, Strength s; Csr D, mirror; const double *total; Trunc
     if (k < length_of(span) && is_strong(a.s, i, p, diagonal, cut)) {
       Index j = a.s.A.col[p];
       double total = a.total[j], back = weight = a.s.A.val[p];
-      reach = a.D.row[j];
+      reach = reach_through(a.D, j);
       if (total != 0 && a.mirror.row) {
         Offset q = find_entry(a.mirror.col, a.mirror.row[j], i);
         back = q < 0 ? 0 : a.mirror.val[q];
