@@ -3,6 +3,7 @@
 #include "core/matrix.h"
 
 enum {
+  SKEW,
   ENTRIES,
   SPREAD,
   DESCRIBE_SUMS,
@@ -13,7 +14,7 @@ enum {
   LARGEST_SPREAD,
   TRAITS
 };
-enum { POSITIVE = TRAITS, NEGATIVE, ROW_SUM, INEXACT, DESCRIBE_TALLIES };
+enum { POSITIVE = TRAITS, NEGATIVE, ROW_SUM, INEXACT, UNTIDY, DESCRIBE_TALLIES };
 enum { SPREAD_UNIT = 256, SPREAD_CAP = 1 << 20, EXPONENT_BIAS = 2048 };
 
 INLINE void keep_larger(uint64_t *tally, uint64_t value) { *tally = MAX(*tally, value); }
@@ -21,17 +22,24 @@ INLINE void keep_larger(uint64_t *tally, uint64_t value) { *tally = MAX(*tally, 
 /* In the manner of bfloat16: the range of a float, and 8 bits of significand. */
 INLINE bool fits_half(double value) { return !(bits_of(value) & ((1ULL << 45) - 1)); }
 
-TALLY_KERNEL(describe_rows, DESCRIBE_SUMS, DESCRIBE_TALLIES - DESCRIBE_SUMS, Csr A; Global first;
+/* An entry and its exact mirror image cancel. */
+INLINE uint64_t signed_hash(uint64_t row, uint64_t column, double value) {
+  uint64_t pair = hash64(bits_of(value) + MIN(row, column) * 0x9e3779b97f4a7c15ULL + MAX(row, column));
+  return column == row || value == 0 ? 0 : column < row ? pair : -pair;
+}
+
+TALLY_KERNEL(describe_rows, DESCRIBE_SUMS, DESCRIBE_TALLIES - DESCRIBE_SUMS, Csr A; Numbering numbering;
              double *diagonal, *sum, *l1;) {
-  Span span = a.A.row[i];
+  const Span span = a.A.row[i];
   double largest = 0, diagonal = 0;
   EACH_ENTRY (t, p, span) {
-    double value = a.A.val[p];
+    const Index j = a.A.col[p];
+    const double value = a.A.val[p];
     largest = MAX(largest, fabs(value));
-    if (a.A.col[p] == i)
-      diagonal = value;
-    else
-      tally[INEXACT] |= !fits_half(value);
+    if (j == i) diagonal = value;
+    tally[INEXACT] |= j != i && !fits_half(value);
+    tally[UNTIDY] |= p > start_of(span) && a.A.col[p - 1] >= j;
+    tally[SKEW] += signed_hash(a.numbering.first + i, to_global(a.numbering, j), value);
   }
   FixedSum fixed_sum = fixed_start(team_max(t, largest), length_of(span)), fixed_l1 = fixed_sum;
   EACH_ENTRY (t, p, span) {
@@ -47,7 +55,7 @@ TALLY_KERNEL(describe_rows, DESCRIBE_SUMS, DESCRIBE_TALLIES - DESCRIBE_SUMS, Csr
   tally[ENTRIES] += length_of(span);
   tally[POSITIVE] |= diagonal > 0, tally[NEGATIVE] |= diagonal<0, tally[ROW_SUM] |= fabs(sum)> 1e-14 * l1;
   keep_larger(&tally[LONGEST], length_of(span));
-  if (diagonal == 0) keep_larger(&tally[ZERO_DIAGONAL], INT64_MAX - (a.first + i));
+  if (diagonal == 0) keep_larger(&tally[ZERO_DIAGONAL], INT64_MAX - (a.numbering.first + i));
   if (l1 == 0) return;
   tally[SPREAD] += spread;
   keep_larger(&tally[LARGEST_SPREAD], spread);
@@ -87,7 +95,7 @@ int mat_describe(Mat *A) {
   if (!f->diagonal) *f = (Facts){NEW(c, double, A->rows), NEW(c, double, A->rows), NEW(c, double, A->rows)};
   uint64_t *tally = TEMP_ZEROS(scope, uint64_t, DESCRIBE_TALLIES);
   int64_t total[DESCRIBE_TALLIES];
-  LAUNCH_TALLY(c, describe_rows, A->rows, mat_team(A), tally, A->csr, A->space->first, f->diagonal, f->sum, f->l1);
+  LAUNCH_TALLY(c, describe_rows, A->rows, mat_team(A), tally, A->csr, A->halo->numbering, f->diagonal, f->sum, f->l1);
   if (tally_over_ranks(c, tally, DESCRIBE_SUMS, DESCRIBE_TALLIES - DESCRIBE_SUMS, total)) return c->error.code;
   f->entries = total[ENTRIES], f->longest_row = total[LONGEST];
   f->zero_diagonal_row = total[ZERO_DIAGONAL] ? INT64_MAX - total[ZERO_DIAGONAL] : -1;
@@ -97,12 +105,14 @@ int mat_describe(Mat *A) {
   f->largest_spread = (double)total[LARGEST_SPREAD] / SPREAD_UNIT;
   f->both_signs = total[POSITIVE] && total[NEGATIVE];
   f->zero_row_sums = !total[ROW_SUM];
+  f->untidy = total[UNTIDY], f->exactly_symmetric = !total[SKEW];
   f->exact_in_half = !total[INEXACT];
   return 0;
 }
 
 bool mat_is_symmetric(const Mat *A) {
   Ctx *c = A->c;
+  if (A->facts.exactly_symmetric) return true;
   PHASE(c, "symmetry");
   phase_bytes(c, mat_bytes(A) + 8. * A->rows);
   SCOPE(scope, c);

@@ -37,33 +37,34 @@ KERNEL(list_foreign_columns, Indices columns; Global first, end, total; uint64_t
   if (a.list) a.list[at] = g;
 }
 
-/* The columns and values may already lie where they are going. */
-enum { SKEW, BAD_COLUMN, BAD_VALUE, UNTIDY, ENTRY_TALLIES };
-TALLY_KERNEL(import_rows, 1, ENTRY_TALLIES - 1, Indices offsets, columns; const void *values; bool single; int size;
-             Global total; Numbering numbering; Csr to;) {
-  const Offset first = index_at(a.offsets, i), end = index_at(a.offsets, i + 1);
-  const Global row = a.numbering.first + i;
-  if (!t.lane) a.to.row[i] = span_of(first, (Index)(end - first));
-  Global last = -1;
-  EACH_BATCH (t, k, (Index)(end - first)) {
-    const Offset p = first + k;
-    Global g = p < end ? index_at(a.columns, p) : 0, before = team_read(t, g, (t.lane - 1) & (t.width - 1));
-    if (!t.lane) before = last;
-    last = team_read(t, g, t.width - 1);
-    if (p >= end) continue;
-    tally[UNTIDY] |= g <= before;
-    if (g < 0 || g >= a.total)
-      note_first(&tally[BAD_COLUMN], p);
+KERNEL(import_offsets, Indices offsets; Span *row;) {
+  a.row[i] = span_of(index_at(a.offsets, i), (Index)(index_at(a.offsets, i + 1) - index_at(a.offsets, i)));
+}
+
+/* These take a few items each, a stride apart, to keep enough loads in flight. */
+enum { BAD_COLUMN, BAD_VALUE, ENTRY_FAULTS, ITEMS_PER_THREAD = HOST_PASS ? 1 : 4 };
+
+KERNEL(import_columns, Indices columns; Offset count, stride; Global total; Numbering numbering; Index *col; uint64_t *fault;) {
+  Global g[ITEMS_PER_THREAD];
+  for (int u = 0; u < ITEMS_PER_THREAD; u++) g[u] = index_at(a.columns, MIN(i + u * a.stride, a.count - 1));
+  for (int u = 0; u < ITEMS_PER_THREAD && i + u * a.stride < a.count; u++) {
+    if (g[u] < 0 || g[u] >= a.total)
+      atomic_max(a.fault, INT64_MAX - (i + u * a.stride));
     else
-      a.to.col[p] = to_local(a.numbering, g);
-    double value = 0;
-    for (Offset q = p * a.size; q < (p + 1) * a.size; q++) {
-      value = a.to.val[q] = a.single ? ((const float *)a.values)[q] : ((const double *)a.values)[q];
-      if (exponent_of(value) > 1023) note_first(&tally[BAD_VALUE], p);
-    }
-    /* An entry and its exact mirror image cancel. */
-    uint64_t pair = hash64(bits_of(value) + (uint64_t)MIN(row, g) * 0x9e3779b97f4a7c15ULL + (uint64_t)MAX(row, g));
-    if (g != row && value != 0) tally[SKEW] += g < row ? pair : -pair;
+      a.col[i + u * a.stride] = to_local(a.numbering, g[u]);
+  }
+}
+
+/* The values may already lie where they are going. */
+KERNEL(import_values, const void *values; bool single; Offset count, stride; int size; double *val; uint64_t *fault;) {
+  double value[ITEMS_PER_THREAD];
+  for (int u = 0; u < ITEMS_PER_THREAD; u++) {
+    Offset p = i + u * a.stride;
+    value[u] = p >= a.count ? 0 : a.single ? ((const float *)a.values)[p] : ((const double *)a.values)[p];
+  }
+  for (int u = 0; u < ITEMS_PER_THREAD && i + u * a.stride < a.count; u++) {
+    a.val[i + u * a.stride] = value[u];
+    if (exponent_of(value[u]) > 1023) atomic_max(a.fault, INT64_MAX - (i + u * a.stride) / a.size);
   }
 }
 
@@ -214,8 +215,8 @@ static void report_bad_entry(Ctx *c, const int64_t *found, const Space *space, c
        c->rank, p, columns.base);
 }
 
-/* This rank's part, in blocks. *skew sums to zero over the ranks if a scalar matrix is exactly symmetric. */
-static Mat *import_rows_of(Space *space, const cairn_csr *given, int size, int64_t *skew) {
+/* This rank's part, in blocks, with its entries as they were given. */
+static Mat *import_rows(Space *space, const cairn_csr *given, int size) {
   Ctx *c = space->c;
   SCOPE(scope, c);
   Indices offsets = {given->offsets64 ? (const void *)given->offsets64 : given->offsets, given->offsets64, given->base};
@@ -242,17 +243,26 @@ static Mat *import_rows_of(Space *space, const cairn_csr *given, int size, int64
     mem_copy_any(c, A->csr.val, values, sizeof(double) * entries * size * size);
     values = A->csr.val;
   }
-  uint64_t *tally = TEMP_ZEROS(scope, uint64_t, ENTRY_TALLIES);
-  int64_t found[ENTRY_TALLIES];
-  LAUNCH_TALLY(c, import_rows, A->rows, mat_team(A), tally, offsets, columns, values, given->values32, size * size,
-               space->total, A->halo->numbering, A->csr);
-  mem_read(c, found, tally, sizeof found);
+  uint64_t *faults = TEMP_ZEROS(scope, uint64_t, ENTRY_FAULTS);
+  if (!faults) return NULL;
+  const Offset stride = (entries / ITEMS_PER_THREAD | (MAX_TEAM - 1)) + 1, threads = MIN(stride, entries),
+               square = (Offset)size * size;
+  LAUNCH(c, import_offsets, A->rows, offsets, A->csr.row);
+  LAUNCH(c, import_columns, threads, columns, entries, stride, space->total, A->halo->numbering, A->csr.col,
+         faults + BAD_COLUMN);
+  LAUNCH(c, import_values, threads * square, values, given->values32, entries * square, stride * square, size * size,
+         A->csr.val, faults + BAD_VALUE);
+  int64_t found[ENTRY_FAULTS];
+  mem_read(c, found, faults, sizeof found);
   report_bad_entry(c, found, space, given->partition, offsets, as_given);
-  *skew = found[SKEW];
-  if (!found[UNTIDY]) return mat_if_sound(c, A);
-  Mat *tidy = mat_sorted(c, A);
-  if (tidy) mat_merge_repeats(tidy);
-  return tidy;
+  return mat_if_sound(c, A);
+}
+
+/* Collective. Replaces *A by a described matrix with sorted rows and no repeats. */
+static void tidy_up(Ctx *c, Mat **A) {
+  HELD Mat *given = *A;
+  if ((*A = mat_sorted(c, given))) mat_merge_repeats(*A);
+  if (!agree(c) && *A) mat_describe(*A);
 }
 
 Mat *mat_import(Ctx *c, const cairn_csr *given) {
@@ -269,17 +279,18 @@ Mat *mat_import(Ctx *c, const cairn_csr *given) {
     fail(c, CAIRN_ERROR_ARGUMENT, "the matrix's %lld rows are not a multiple of %d unknowns per node",
          (long long)space->total * size, unknowns);
   check_same_partition(space, given->partition);
-  int64_t skew = 0;
-  HELD Mat *entries = import_rows_of(space, given, size, &skew);
+  HELD Mat *entries = import_rows(space, given, size);
   space_release(space);
   HELD Mat *A = size > 1 ? mat_unblocked(c, entries) : mat_retain(entries);
   mat_release_at(&entries);
   if (halo_connect(c, A ? A->halo : NULL, HALO_ITEM_BYTES) || !A || mat_describe(A)) return NULL;
+  if (A->facts.untidy) tidy_up(c, &A);
+  if (failed(c) || !A) return NULL;
   if (A->facts.largest_exponent > 1023)
     fail(c, CAIRN_ERROR_ARGUMENT, "the entries of a row of the matrix are so large that their sum overflows");
   A->renumbered = given->partition;
   A->unknowns_per_node = unknowns > 1 ? unknowns : size;
-  A->symmetric = (size == 1 && !sum_over_ranks(c, skew)) || mat_is_symmetric(A);
+  A->symmetric = mat_is_symmetric(A);
   return mat_if_sound(c, A);
 }
 

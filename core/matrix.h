@@ -61,7 +61,8 @@ typedef struct {
   int smallest_exponent, largest_exponent; /* of l1, over the rows that are not zero */
   double mean_spread, largest_spread;      /* of l1 over the diagonal: at most 2 for a dominant diagonal */
   bool both_signs;                         /* on the diagonal */
-  bool zero_row_sums;
+  bool zero_row_sums, exactly_symmetric;
+  bool untidy;        /* a row is out of order or repeats a column, so that the other facts are not to be trusted */
   bool exact_in_half; /* no off-diagonal entry needs more than 16 bits */
 } Facts;
 

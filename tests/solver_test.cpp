@@ -290,7 +290,7 @@ TEST_F(AmgChoices, WAndFCyclesMakeUpForPoorLevels) {
 
 TEST_F(AmgChoices, MoreSmoothingMeansFewerCycles) {
   int v = solve("cycle=V", "AMG").iterations;
-  for (const char *settings : {"presweeps=2, postsweeps=2", "finest_sweeps=3", "finest_smoother=CHEBYSHEV"})
+  for (const char *settings : {"presweeps=2, postsweeps=2", "finest_sweeps=3", "smoother=CHEBYSHEV"})
     EXPECT_LT(solve(settings, "AMG").iterations, v) << settings;
   for (const char *settings : {"presweeps=0", "postsweeps=0"})
     EXPECT_GT(solve(settings, "AMG").iterations, v) << settings;

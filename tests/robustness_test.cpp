@@ -1,0 +1,75 @@
+// Matrices on which a solve could claim too much, or cost too much.
+#include "support.h"
+
+namespace {
+using namespace support;
+
+void add(Sparse &A, int64_t i, int64_t j, double value) { A[i].emplace_back(j, value); }
+
+TEST(Robustness, PenaltyRowsDoNotHideTheRest) {
+  Sparse A = laplacian(2, 40);
+  for (int64_t i = 0; i < 40; i++) add(A, i, i, 1e30);
+  Reals exact = random_reals(A.size());
+  Session s(A);
+  EXPECT_EQ(s.solve(multiply(A, exact)), 0) << s.message();
+  for (size_t i = 0; i < exact.size(); i++) exact[i] -= s.x[i];
+  EXPECT_LT(norm2(exact), 1e-3 * norm2(s.x));
+}
+
+TEST(Robustness, TheRoundingLimitIsAVerdictOnTheReturnedX) {
+  Sparse A = laplacian(2, 60, 0, true);
+  Reals b = multiply(A, random_reals(A.size()));
+  A.push_back({{static_cast<int64_t>(A.size()), 1}}); // so the null vector is not the constant
+  b.push_back(1);
+  for (double offset : {1e-7, 1e-5, 1e-3}) {
+    Reals inconsistent = b;
+    for (double &value : inconsistent) value += offset;
+    Session s(A);
+    s.solve(inconsistent);
+    EXPECT_NE(s.result().status, CAIRN_CONVERGED);
+    double bound = 1e-15 * (8 * norm2(s.x) + norm2(b));
+    EXPECT_TRUE(s.result().status != CAIRN_ROUNDING_LIMIT || s.result().residual <= bound) << offset;
+  }
+}
+
+TEST(Robustness, JoinedHubsNeedOnlyLinearMemory) {
+  Sparse A = laplacian(3, 24);
+  const auto n = static_cast<int64_t>(A.size());
+  A.resize(n + 2);
+  auto join = [&](int64_t i, int64_t j) { add(A, i, j, -1), add(A, j, i, -1), add(A, i, i, 1), add(A, j, j, 1); };
+  for (int64_t i = 0; i < n; i++) join(i, n + i % 2);
+  join(n, n + 1);
+  for (const char *config : {"", "aggressive_levels=1", "selector=PMIS"}) {
+    Context context = new_context();
+    Session s(config, context.get());
+    s.set(A, share(n + 2));
+    s.expect_solves(A, Reals(A.size(), 1));
+    EXPECT_LT(s.result().peak_bytes, 60 << 20) << config;
+  }
+}
+
+TEST(Robustness, RanksMustShareOnePartition) {
+  if (ranks() == 1) GTEST_SKIP() << "needs several ranks";
+  Sparse A = laplacian(2, 16);
+  Range mine = share(256);
+  Reals owners = gather(Reals(mine.size(), my_rank()));
+  std::vector<int32_t> partition(owners.begin(), owners.end());
+  if (!my_rank()) std::swap(partition.front(), partition.back());
+  Arrays arrays(A, mine);
+  cairn_csr csr = arrays.csr();
+  csr.partition = partition.data();
+  Session s;
+  EXPECT_EQ(cairn_set_a(s, &csr), CAIRN_ERROR_ARGUMENT);
+  EXPECT_TRUE(contains(s.message(), "same partition")) << s.message();
+}
+
+TEST(Robustness, AClassicalSettingKeepsAutoClassical) {
+  Sparse A = laplacian(3, 12);
+  for (auto [config, algorithm] : {std::pair{"", "=SMOOTHED_AGGREGATION"}, {"selector=HMIS", "=CLASSICAL"}}) {
+    Session s(A, config);
+    s.expect_solves(A, Reals(A.size(), 1));
+    EXPECT_TRUE(contains(cairn_get_config(s), algorithm)) << config;
+  }
+}
+
+} // namespace
