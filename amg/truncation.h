@@ -11,70 +11,71 @@ typedef struct {
   Numbering columns;
 } Truncation;
 
-INLINE double row_largest(Team t, const Row *row) {
-  double largest = 0;
-  EACH_LANE (t, k, row->count) largest = MAX(largest, fabs(ROW_VAL(row, k)));
-  return team_max(t, largest);
-}
-
-/* Of a closed row. */
-INLINE double row_sum(Team t, const Row *row) {
-  FixedSum sum = fixed_start(row_largest(t, row), row->count);
-  EACH_LANE (t, k, row->count) fixed_add(&sum, ROW_VAL(row, k));
-  return fixed_total(t, sum);
-}
+/* Which entries of a row stay, by their importance. */
+typedef struct {
+  uint32_t salt;
+  uint64_t top, least;
+  double sum, kept; /* of all entries, and of those that stay */
+} Choice;
 
 /* Orders entries by their magnitude to 20 bits, and near ties by a hash of their place, which favours no direction. */
 INLINE uint64_t importance(const Row *row, Index k, uint32_t salt, Numbering columns) {
-  return bits_of(fabs(ROW_VAL(row, k))) >> 32 << 32 |
-         (uint32_t)(((uint32_t)to_global(columns, ROW_COL(row, k)) ^ salt) * 0x9e3779b1U);
+  uint32_t place = (uint32_t)to_global(columns, ROW_COL(row, k));
+  return (bits_of(ROW_VAL(row, k)) & 0x7fffffff00000000ULL) | (uint32_t)((place ^ salt) * 0x9e3779b1U);
 }
 
-INLINE uint64_t next_in_importance(Team t, const Row *row, uint64_t below, uint32_t salt, Numbering columns) {
-  uint64_t next = 0;
+/* The two most important entries below a bound; zero where there are fewer. */
+INLINE void next_two(Team t, const Row *row, uint64_t below, uint32_t salt, Numbering columns, uint64_t *first,
+                     uint64_t *second) {
+  uint64_t one = 0, two = 0;
   EACH_LANE (t, k, row->count) {
     uint64_t key = importance(row, k, salt, columns);
-    if (key < below && key > next) next = key;
+    if (key < below && key > two) two = MIN(key, one), one = MAX(key, one);
   }
-  return team_max_integer(t, next);
+  *first = team_max_integer(t, one);
+  *second = team_max_integer(t, one == *first ? two : one);
 }
 
-/* Multiples of 2^-8 of the largest weight are exact in HALF. What rounding takes from the sum goes to that weight. */
-INLINE void round_weights(Team t, Row *row, double sum, uint32_t salt, Numbering columns) {
-  const uint64_t top = next_in_importance(t, row, UINT64_MAX, salt, columns);
-  const int exponent = exponent_of(real_of(top) * (1 + 1. / 64)) - 7;
-  const double unit = power_of_two(MIN(exponent, 0)), units = power_of_two(-MIN(exponent, 0));
-  Index largest = -1;
-  double missing = 0; /* whole numbers, so their sum has no order */
-  EACH_LANE (t, k, row->count) {
-    if (importance(row, k, salt, columns) == top) largest = k;
-    double whole = rint(ROW_VAL(row, k) * units);
-    missing -= whole, ROW_VAL(row, k) = whole * unit;
-  }
-  missing = team_sum(t, missing) + rint(sum * units);
-  if (largest >= 0) ROW_VAL(row, largest) += missing * unit;
-}
-
-/* Scales a closed row, whose entries add up to `sum`, and truncates it. */
-INLINE void finish_weights(Team t, Row *row, Index i, double sum, double scale, Truncation how) {
-  const uint32_t salt = hash32((uint32_t)(how.first_row + i));
-  double kept = sum;
+/* Closes row i, and chooses. */
+INLINE Choice choose_weights(Team t, Row *row, Index i, Truncation how) {
+  row_close(t, row);
+  Choice choice = {hash32((uint32_t)(how.first_row + i))};
+  uint64_t first, second;
+  next_two(t, row, UINT64_MAX, choice.salt, how.columns, &first, &second);
+  choice.top = first;
   const bool too_long = how.most_entries && row->count > how.most_entries;
-  if (any_team(t, too_long)) { /* this changes nothing in the other teams' rows */
-    uint64_t least = UINT64_MAX;
-    for (Index taken = 0; taken < how.most_entries; taken++)
-      least = next_in_importance(t, row, least, salt, how.columns);
-    EACH_LANE (t, k, row->count)
-      if (importance(row, k, salt, how.columns) < least) ROW_COL(row, k) = NO_COLUMN;
-    row_compact(t, row, row->count);
-    row->count = MIN(row->count, how.most_entries);
-    kept = row_sum(t, row);
+  if (any_team(t, too_long))
+    for (Index ranked = 2; ranked < how.most_entries; ranked += 2)
+      next_two(t, row, second, choice.salt, how.columns, &first, &second);
+  choice.least = !too_long ? 0 : how.most_entries % 2 ? first : second;
+  FixedSum sum = fixed_start(real_of(choice.top), row->count), kept = sum;
+  EACH_LANE (t, k, row->count) {
+    uint64_t term = (uint64_t)nearest_integer(ROW_VAL(row, k) * power_of_two(sum.shift));
+    sum.total += term, kept.total += importance(row, k, choice.salt, how.columns) >= choice.least ? term : 0;
   }
-  const double factor = kept != sum && sum / kept > 0 ? scale * (sum / kept) : scale;
-  if (exponent_of(factor) > 1023) row->count = 0;
-  EACH_LANE (t, k, row->count) ROW_VAL(row, k) *= factor;
-  if (how.narrow) round_weights(t, row, kept * factor, salt, how.columns);
-  EACH_LANE (t, k, row->count)
-    if (ROW_VAL(row, k) == 0) ROW_COL(row, k) = NO_COLUMN;
+  choice.sum = fixed_total(t, sum), choice.kept = fixed_total(t, kept);
+  return choice;
+}
+
+/* Leaves the chosen entries, with the sum scale * choice.sum. Narrow weights become multiples of 2^-8 of the largest,
+ * which are exact in HALF; what rounding takes from the sum goes to that one. */
+INLINE void finish_weights(Team t, Row *row, Choice choice, double scale, Truncation how) {
+  const double ratio = choice.sum / choice.kept, factor = ratio > 0 ? scale * ratio : scale;
+  const int exponent = MIN(exponent_of(real_of(choice.top) * factor * (1 + 1. / 64)) - 7, 0);
+  const double unit = power_of_two(exponent), in_units = how.narrow ? factor * power_of_two(-exponent) : factor;
+  if (exponent_of(in_units) > 1023) row->count = 0;
+  Index largest = -1;
+  double rounded = 0; /* whole numbers, so their sum has no order */
+  EACH_LANE (t, k, row->count) {
+    const uint64_t key = importance(row, k, choice.salt, how.columns);
+    double weight = key < choice.least ? 0 : ROW_VAL(row, k) * in_units;
+    if (how.narrow) rounded += weight = rint(weight), weight *= unit;
+    if (key == choice.top) largest = k;
+    ROW_VAL(row, k) = weight;
+    if (weight == 0) ROW_COL(row, k) = NO_COLUMN;
+  }
+  if (how.narrow) rounded = team_sum(t, rounded);
+  if (how.narrow && largest >= 0) ROW_VAL(row, largest) += (rint(choice.kept * in_units) - rounded) * unit;
   row_compact(t, row, row->count);
+  if (how.most_entries) row->count = MIN(row->count, how.most_entries); /* columns 2^32 apart can tie */
 }

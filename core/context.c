@@ -85,7 +85,7 @@ int context_start(Ctx *c, const cairn_context_options *options) {
 
 void context_stop(Ctx *c) {
   mem_free(c, c->partials);
-  while (c->allocation_count) mem_free_newest(c); /* what the caller left of cairn_allocate */
+  while (c->allocation_count) mem_free_newest(c); /* staging, and what is left of cairn_allocate */
   free(c->allocations);
   if (ON_GPU(c)) gpu_stop(c);
   comm_detach(c);

@@ -16,6 +16,7 @@ typedef struct Gpu {
   void *pool, *own_stream, *event;
   void *mailbox;    /* pinned, for small read-backs */
   unsigned *ticket; /* counts the blocks of a reduction that have finished */
+  char *staging;    /* pinned, for large transfers; made on first use */
   struct Vendor *vendor;
 } Gpu;
 
@@ -39,6 +40,7 @@ void gpu_set_stream(Ctx *c, void *stream);
 void gpu_mark(Ctx *c);
 void gpu_wait_for_mark(Ctx *c);
 bool gpu_can_read(Ctx *c, const void *memory);
+bool gpu_is_pageable(const void *memory);
 /* For a context on the CPU: whether the caller's array is in device memory, and a copy to or from it. */
 bool gpu_holds(const void *memory);
 void gpu_copy_foreign(Ctx *c, void *to, const void *from, size_t bytes);

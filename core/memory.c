@@ -15,7 +15,7 @@ typedef struct Allocation {
   Place place;
 } Allocation;
 
-enum { HUGE_PAGE = 2 << 20, CACHE_LINE = 64 };
+enum { HUGE_PAGE = 2 << 20, CACHE_LINE = 64, STAGE_BYTES = 8 << 20 };
 
 /* Huge pages cut the page faults of a fresh array, which otherwise rival the work done on it. */
 static void *cpu_alloc(size_t bytes) {
@@ -116,9 +116,32 @@ void mem_copy(Ctx *c, void *to, const void *from, size_t bytes) {
     cpu_write(c, to, from, 0, bytes);
 }
 
+/* CUDA moves pageable memory through one thread. Here all threads fill or drain one pinned buffer while the other is
+ * on the link. */
+static void copy_in_stages(Ctx *c, char *to, const char *from, size_t bytes, bool upload) {
+  if (!c->gpu->staging && !(c->gpu->staging = pinned_alloc(c, 2 * (size_t)STAGE_BYTES))) return;
+  char *buffers[] = {c->gpu->staging, c->gpu->staging + STAGE_BYTES};
+  if (!upload) gpu_copy(c, buffers[0], from, STAGE_BYTES);
+  gpu_mark(c);
+  for (size_t done = 0, turn = 0; done < bytes && !failed(c); done += STAGE_BYTES, turn ^= 1) {
+    size_t now = MIN(bytes - done, STAGE_BYTES), next = MIN(bytes - done - now, STAGE_BYTES);
+    if (upload) cpu_write(c, buffers[turn], from + done, 0, now);
+    gpu_wait_for_mark(c);
+    if (upload)
+      gpu_copy(c, to + done, buffers[turn], now);
+    else if (next)
+      gpu_copy(c, buffers[!turn], from + done + now, next);
+    gpu_mark(c);
+    if (!upload) cpu_write(c, to + done, buffers[turn], 0, now);
+  }
+}
+
 void mem_copy_any(Ctx *c, void *to, const void *from, size_t bytes) {
   if (failed(c) || !bytes) return;
-  if (CAIRN_CUDA && !c->gpu && (gpu_holds(to) || gpu_holds(from)))
+  const bool worth_staging = ON_GPU(c) && c->threads > 1 && bytes >= 4 * (size_t)STAGE_BYTES;
+  if (worth_staging && gpu_is_pageable(to) != gpu_is_pageable(from))
+    copy_in_stages(c, to, from, bytes, gpu_is_pageable(from));
+  else if (CAIRN_CUDA && !c->gpu && (gpu_holds(to) || gpu_holds(from)))
     gpu_copy_foreign(c, to, from, bytes);
   else
     mem_copy(c, to, from, bytes);

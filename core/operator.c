@@ -70,7 +70,8 @@ INLINE bool find_pages(Team t, Source from, uint64_t skipped, Index first, Index
     EACH_LANE (row_team(t), k, full ? 0 : length_of(span)) {
       Index page = from.A.col[packed_entry(from, first + r, span, k)] >> PAGE_BITS, probe = 0;
       for (; probe < PAGES; probe++) {
-        Index held = team_claim(t, &table[(page + probe) % PAGES], NO_PAGE, page);
+        Index *slot = &table[(page + probe) % PAGES];
+        Index held = *(volatile Index *)slot == page ? page : team_claim(t, slot, NO_PAGE, page);
         if (held == page || held == NO_PAGE) break;
       }
       full |= probe == PAGES;

@@ -88,15 +88,16 @@ INLINE void row_open(Team t, Row *row) {
 INLINE void row_add(Team t, Row *row, Index col, double term) {
   enum { MOST_PROBES = 128 };
   Index slot = (Index)__umulhi((unsigned)col * 0x9e3779b1U, (unsigned)row->capacity);
-  for (int probes = row->full ? 0 : MIN(row->capacity, MOST_PROBES); probes; probes--) {
-    Index held = team_claim(t, &ROW_COL(row, slot), NO_COLUMN, col);
-    if (held == col || held == NO_COLUMN) {
-      ROW_VAL(row, slot) = (held == col ? ROW_VAL(row, slot) : 0.) + term;
+  Index held = team_claim(t, &ROW_COL(row, slot), NO_COLUMN, col);
+  for (int probes = row->full ? 0 : MIN(row->capacity, MOST_PROBES); held != col && held != NO_COLUMN;) {
+    if (--probes < 0) {
+      row->full = true;
       return;
     }
     slot = (slot + 1) & (row->capacity - 1);
+    held = team_claim(t, &ROW_COL(row, slot), NO_COLUMN, col);
   }
-  row->full = true;
+  ROW_VAL(row, slot) = (held == col ? ROW_VAL(row, slot) : 0.) + term;
 }
 
 INLINE void row_gather(Team t, Row *row) { row_compact(t, row, row->capacity); }

@@ -59,11 +59,10 @@ INLINE uint64_t atomic_add(uint64_t *to, uint64_t value) { return atomicAdd((uns
 INLINE void atomic_max(uint64_t *to, uint64_t value) { atomicMax((unsigned long long *)to, value); }
 /* Puts `value` in a team's slot if that holds `empty`; returns what it held. */
 INLINE Index team_claim(Team t, Index *slot, Index empty, Index value) {
-  Index held = *(volatile Index *)slot;
-  if (held != empty) return held;
   if (t.width > 1) return atomicCAS(slot, empty, value);
-  *slot = value;
-  return empty;
+  Index held = *slot;
+  if (held == empty) *slot = value;
+  return held;
 }
 INLINE int64_t nearest_integer(double value) { return __double2ll_rn(value); }
 

@@ -72,4 +72,20 @@ TEST(Robustness, AClassicalSettingKeepsAutoClassical) {
   }
 }
 
+TEST(Robustness, LargeHostArraysArriveWhole) {
+  if (my_rank()) return;
+  cairn_context_options options{};
+  options.threads = 2;
+  cairn_context *context;
+  void *resident = nullptr;
+  const Reals sent = random_reals(5'000'003); // several transfer buffers, and part of one
+  Reals back(sent.size());
+  EXPECT_EQ(cairn_context_create(&context, &options), 0);
+  EXPECT_EQ(cairn_allocate(context, sent.size() * sizeof(double), &resident), 0);
+  EXPECT_EQ(cairn_copy(context, resident, sent.data(), sent.size() * sizeof(double)), 0);
+  EXPECT_EQ(cairn_copy(context, back.data(), resident, sent.size() * sizeof(double)), 0);
+  EXPECT_TRUE(back == sent);
+  cairn_context_release(context);
+}
+
 } // namespace

@@ -19,8 +19,7 @@ ROW_BUILDER(smoothed_rows, Strength s; const Index *aggregate; double damping; T
   const double strong = fixed_total(t, fixed), lumped = a.s.sum[i] - strong;
   const double inverse_weight = copysign(MAX((fabs(lumped) + fabs(strong)) / a.damping, fabs(lumped)), diagonal);
   if (own != NOT_COARSE && !t.lane) row_add(t, row, own, lumped - inverse_weight);
-  row_close(t, row);
-  finish_weights(t, row, i, row_sum(t, row), -1 / inverse_weight, a.cut);
+  finish_weights(t, row, choose_weights(t, row, i, a.cut), -1 / inverse_weight, a.cut);
 }
 
 #if HOST_PASS

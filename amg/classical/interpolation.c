@@ -77,9 +77,8 @@ ROW_BUILDER(extended_rows, Strength s; Csr D, mirror; const double *total; Trunc
     }
     row_add_rows(t, row, a.D, weight, reach);
   }
-  row_close(t, row);
-  double moved = row_sum(t, row);
-  finish_weights(t, row, i, moved, coarse ? 1 : -1 / divisor_for(a.s, i, moved), a.cut);
+  Choice choice = choose_weights(t, row, i, a.cut);
+  finish_weights(t, row, choice, coarse ? 1 : -1 / divisor_for(a.s, i, choice.sum), a.cut);
 }
 
 KERNEL(keep_coarse_rows, const double *total; Span *row;) {
@@ -99,9 +98,8 @@ ROW_BUILDER(multipass_rows, Strength s; Csr P; const Index *points; Truncation c
     fixed_add(&used, weight);
     row_add_rows(t, row, a.P, weight, reach);
   }
-  row_close(t, row);
   double divisor = divisor_for(a.s, point, fixed_total(t, used));
-  finish_weights(t, row, point, row_sum(t, row), -1 / divisor, a.cut);
+  finish_weights(t, row, choose_weights(t, row, point, a.cut), -1 / divisor, a.cut);
 }
 
 KERNEL(flag_unreached, const Span *S, *P; uint8_t *unreached;) {

@@ -131,6 +131,8 @@ bool gpu_can_read(Ctx *c, const void *memory) {
   return where.type == cudaMemoryTypeDevice && where.device == c->gpu->ordinal;
 }
 
+bool gpu_is_pageable(const void *memory) { return locate(memory).type == cudaMemoryTypeUnregistered; }
+
 static int is_driver(struct dl_phdr_info *library, size_t size, void *unused) {
   (void)size, (void)unused;
   return strstr(library->dlpi_name, "/libcuda.so") != NULL;
