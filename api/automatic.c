@@ -26,9 +26,16 @@ static bool is_definite(const cairn_solver *s) { return may_be_definite(s->A) &&
 
 bool has_sturdier_choice(const cairn_solver *s) { return !s->asked->method && s->attempt <= is_definite(s); }
 
+/* For a definite system, such as a solid, a hierarchy for each unknown costs a third and adds a third more iterations.
+ */
+static bool is_worth_separating(const Mat *A, bool definite) {
+  return definite && A->unknowns_per_node > 1 && A->facts.entries >= MANY_ENTRIES;
+}
+
 static void choose_hierarchy(Text *choice, const Mat *A, bool definite, bool may_aggregate) {
   const bool large = A->facts.entries >= MANY_ENTRIES;
   text_add(choice, "preconditioner.smoother.relaxation_factor=1.75\n");
+  if (is_worth_separating(A, definite)) text_add(choice, "separate_unknowns=1\n");
   if (may_aggregate && definite && is_diffusion_like(A) && has_even_rows(&A->facts)) {
     text_add(choice, "preconditioner.algorithm=SMOOTHED_AGGREGATION, preconditioner.strength_threshold=0.35\n");
   } else if (large) {
@@ -42,8 +49,9 @@ static void choose_hierarchy(Text *choice, const Mat *A, bool definite, bool may
 }
 
 /* Away from diffusion, rounded entries shift the smoothest modes, so the Krylov method keeps the exact ones. */
-static const char *choose_precision(const Mat *A) {
+static const char *choose_precision(const Mat *A, bool definite) {
   if (is_diffusion_like(A)) return "precision=SINGLE, preconditioner.entries=HALF";
+  if (is_worth_separating(A, definite)) return "preconditioner.precision=SINGLE, preconditioner.entries=HALF";
   return A->facts.entries >= MANY_ENTRIES ? "preconditioner.precision=SINGLE" : "preconditioner.entries=SINGLE";
 }
 
@@ -61,7 +69,7 @@ static void write_choice(cairn_solver *s, bool may_aggregate) {
   else
     choose_hierarchy(choice, s->approximation, definite, may_aggregate);
   if (!s->attempt && fits_single(&s->A->facts) && fits_single(&s->approximation->facts))
-    text_add(choice, "%s\n", choose_precision(s->approximation));
+    text_add(choice, "%s\n", choose_precision(s->approximation, definite));
   if (choice->failed) fail(s->c, CAIRN_ERROR_MEMORY, "out of host memory");
 }
 

@@ -233,6 +233,14 @@ static void list_levels(cairn_solver *s) {
   }
 }
 
+/* Collective. */
+static void create_operators(cairn_solver *s) {
+  bool separate = ((const Options *)s->tree->common)->separate_unknowns && s->approximation->unknowns_per_node > 1;
+  HELD Mat *inner = separate ? mat_separate_unknowns(s->approximation) : mat_retain(s->approximation);
+  s->op = op_create(s->c, s->A, true);
+  s->inner = inner == s->A ? s->op : op_create(s->c, inner, true);
+}
+
 int ensure_setup(cairn_solver *s) {
   Ctx *c = s->c;
   if (!s->asked) fail(c, CAIRN_ERROR_ARGUMENT, "the solver has no valid configuration");
@@ -242,8 +250,7 @@ int ensure_setup(cairn_solver *s) {
   if (c->profile) c->profile->stage = "setup";
   double start = wall_seconds();
   s->tree = choose_tree(s);
-  s->op = op_create(c, s->A, true);
-  s->inner = s->approximation == s->A ? s->op : op_create(c, s->approximation, true);
+  if (!agree(c) && s->tree) create_operators(s);
   s->root = solver_create_root(c, s->tree, s->op, s->inner, s->monitor, s->monitor_user);
   mem_wait(c);
   if (c->profile) c->profile->stage = stage;

@@ -33,8 +33,9 @@ TEAM_KERNEL(dense_rows, const double *dense; Vec x, y;) {
 
 #if HOST_PASS
 
-void dgesv_(const int *n, const int *columns, double *A, const int *lda, int *pivots, double *B, const int *ldb,
-            int *info);
+void dgetrf_(const int *m, const int *n, double *A, const int *lda, int *pivots, int *info);
+void dgetf2_(const int *m, const int *n, double *A, const int *lda, int *pivots, int *info);
+void dgetri_(const int *n, double *A, const int *lda, const int *pivots, double *work, const int *work_size, int *info);
 void dgesdd_(const char *job, const int *m, const int *n, double *A, const int *lda, double *singular, double *U,
              const int *ldu, double *VT, const int *ldvt, double *work, const int *work_size, int *integer_work,
              int *info, size_t job_length);
@@ -52,6 +53,18 @@ static double *scaled_dense(Scope *scope, const Mat *A, const double *magnitude)
   return dense;
 }
 
+/* In place; nonzero if a pivot is zero. A small matrix gets the unblocked routines, which start no threads: on busy
+ * cores those cost a hundred times the work. */
+static int invert_on_host(Scope *scope, int n, double *A) {
+  const bool small = n <= 256;
+  int work_size = small ? n : 64 * n, info = 0, *pivots = HOST_TEMP(*scope, int, n);
+  double *work = HOST_TEMP(*scope, double, work_size);
+  if (failed(scope->c)) return 0;
+  (small ? dgetf2_ : dgetrf_)(&n, &n, A, &n, pivots, &info);
+  if (!info) dgetri_(&n, A, &n, pivots, work, &work_size, &info);
+  return info;
+}
+
 /* By LU. False if the matrix is singular, or close enough that rounding may have hidden it. */
 static bool invert(const Mat *A, const double *magnitude, double *inverse) {
   Ctx *c = A->c;
@@ -59,15 +72,13 @@ static bool invert(const Mat *A, const double *magnitude, double *inverse) {
   int n = A->rows, zero_pivot = 0;
   size_t bytes = sizeof(double) * n * n;
   double *dense = scaled_dense(&scope, A, magnitude);
-  LAUNCH(c, set_identity, (Offset)n * n, n, inverse);
   if (ON_GPU(c) && (n > LARGEST_ON_HOST || uses_cusparse(c))) {
+    LAUNCH(c, set_identity, (Offset)n * n, n, inverse);
     zero_pivot = !vendor_dense_solve(c, n, dense, inverse);
   } else {
-    double *factors = c->gpu ? scope_download(&scope, dense, bytes) : dense,
-           *result = c->gpu ? scope_download(&scope, inverse, bytes) : inverse;
-    int *pivots = HOST_TEMP(scope, int, n);
-    if (!failed(c)) dgesv_(&n, &n, factors, &n, pivots, result, &n, &zero_pivot);
-    mem_copy(c, inverse, result, bytes);
+    if (c->gpu) dense = scope_download(&scope, dense, bytes);
+    zero_pivot = invert_on_host(&scope, n, dense);
+    mem_copy(c, inverse, dense, bytes);
   }
   uint64_t *largest = TEMP_ZEROS(scope, uint64_t, 1);
   LAUNCH_TALLY(c, largest_row_sum, n, MAX_TEAM, largest, n, inverse);

@@ -117,6 +117,8 @@ uint64_t mat_checksum(const Mat *A);
 Mat *mat_sorted(Ctx *c, const Mat *A);
 /* Adds up the entries of a sorted row that have the same column. */
 void mat_merge_repeats(Mat *A);
+/* Collective. A described matrix of the entries that join like unknowns, which is one scalar problem for each. */
+Mat *mat_separate_unknowns(const Mat *A);
 /* Collective. The same matrix with scalar entries. */
 Mat *mat_unblocked(Ctx *c, const Mat *A);
 

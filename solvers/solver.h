@@ -23,7 +23,7 @@ enum { INHERIT }; /* the first choice of `precision` and `entries`; a Precision 
 typedef struct {
   int max_iters, monitor_residual, convergence, norm, use_scalar_norm, stall_iters;
   double tolerance, absolute_tolerance, alt_rel_tolerance, rel_div_tolerance;
-  int precision, entries, kernels, profile;
+  int precision, entries, kernels, profile, separate_unknowns;
   int print_solve_stats, store_res_history, obtain_timings, print_config;
 } Options;
 extern const Method common_method;

@@ -72,6 +72,24 @@ TEST(Robustness, AClassicalSettingKeepsAutoClassical) {
   }
 }
 
+TEST(Robustness, SeparateUnknownsThinOnlyThePreconditioner) {
+  const Sparse scalar = laplacian(2, 20);
+  Sparse A(2 * scalar.size());
+  for (size_t i = 0; i < A.size(); i++)
+    for (auto [j, value] : scalar[i / 2]) add(A, i, 2 * j + i % 2, 2 * value), add(A, i, 2 * j + 1 - i % 2, value);
+  Session s("separate_unknowns=1");
+  s.mine = share(static_cast<int64_t>(A.size()));
+  Arrays arrays(A, s.mine);
+  cairn_csr csr = arrays.csr();
+  csr.unknowns_per_node = 2;
+  EXPECT_EQ(cairn_set_a(s, &csr), 0) << s.message();
+  s.expect_solves(A, random_reals(A.size()));
+  int count = 0;
+  const cairn_level *levels = cairn_get_levels(s, &count);
+  EXPECT_GT(count, 1);
+  EXPECT_EQ(levels[0].nonzeros, 2 * (5 * 400 - 4 * 20));
+}
+
 TEST(Robustness, LargeHostArraysArriveWhole) {
   if (my_rank()) return;
   cairn_context_options options{};
