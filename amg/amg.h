@@ -2,6 +2,7 @@
 #pragma once
 
 #include "amg/coarsening.h"
+#include "core/scale.h"
 #include "solvers/solver.h"
 
 C_LINKAGE_BEGIN
@@ -10,7 +11,7 @@ enum { MOST_LEVELS = 100 };
 typedef enum { V_CYCLE, W_CYCLE, F_CYCLE } Cycle;
 
 typedef struct {
-  Operator *A;     /* the first level's belongs to the parent */
+  Operator *A;     /* the first level's is the parent's, unless it is scaled */
   Operator *P, *R; /* from and to the next level */
   Solver *solver;  /* the smoother, or the last level's direct solver */
   bool solves;     /* it is the latter */
@@ -19,10 +20,11 @@ typedef struct {
 
 typedef struct {
   const Node *smoother, *coarse_solver;
-  int cycle, presweeps, postsweeps, finest_sweeps, coarsest_sweeps;
+  int scaling, cycle, presweeps, postsweeps, finest_sweeps, coarsest_sweeps;
   int max_levels, max_coarse_rows, min_coarse_rows, dense_lu_num_rows, dense_lu_max_rows, print_grid_stats;
   double coarsen_threshold;
   Coarsening coarsening;
+  Vec weight; /* with scaling; the first level then has b and x of its own */
   int depth;
   Level levels[MOST_LEVELS];
 } Amg;

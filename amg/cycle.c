@@ -51,14 +51,32 @@ static void compute(Solver *s) {
   Amg *amg = s->self;
   hierarchy_build(s);
   Vec like = {.precision = s->precision};
-  if (!failed(s->c)) s->first_sweep = first_sweep_on(amg, 0, &like);
+  if (!failed(s->c) && !amg->scaling) s->first_sweep = first_sweep_on(amg, 0, &like);
   s->first_sweep.x = NULL;
 }
 
+/* A cycle on the scaled residual, as a correction to x. */
+static void visit_scaled(Solver *s, Apply a) {
+  Amg *amg = s->self;
+  Level *top = amg->levels;
+  if (!a.zero_guess) op_residual(s->op, s->entries, a.b, a.x, &top->x);
+  vec_first_sweep((FirstSweep){&amg->weight, 1, &top->b}, a.zero_guess ? a.b : &top->x);
+  visit(s, 0, amg->cycle, (Apply){&top->b, &top->x, 1, true});
+  if (amg->scaling == DIAGONAL_SYMMETRIC) vec_first_sweep((FirstSweep){&amg->weight, 1, &top->x}, &top->x);
+  vec_update(&(Update){a.x,
+                       {{&top->x, {1}}, {a.zero_guess ? NULL : a.x, {1}}},
+                       .extras = {.dot = a.dot, .partner = a.dot ? a.b : NULL}});
+}
+
 static void apply(Solver *s, Apply a) {
-  for (int k = 0; k < a.count; k++)
-    visit(s, 0, ((Amg *)s->self)->cycle,
-          (Apply){a.b, a.x, 1, a.zero_guess && !k, a.swept && !k, k == a.count - 1 ? a.dot : NULL});
+  const Amg *amg = s->self;
+  for (int k = 0; k < a.count; k++) {
+    Apply one = {a.b, a.x, 1, a.zero_guess && !k, a.swept && !k, k == a.count - 1 ? a.dot : NULL};
+    if (amg->scaling)
+      visit_scaled(s, one);
+    else
+      visit(s, 0, amg->cycle, one);
+  }
 }
 
 #define OWN(name, type) #name, type, offsetof(Amg, name)
@@ -70,6 +88,8 @@ static const Param params[] = {
      "Solves the last level; with NOSOLVER it is relaxed"},
     {COARSENING(algorithm, PARAM_CHOICE), "CLASSICAL", NULL, NULL, "CLASSICAL|SMOOTHED_AGGREGATION",
      "The kind of coarsening"},
+    {OWN(scaling, PARAM_CHOICE), "NONE", NULL, NULL, "NONE|DIAGONAL_SYMMETRIC|ROWS",
+     "Builds the hierarchy on a copy with a unit diagonal, or with rows of equal size"},
     {OWN(cycle, PARAM_CHOICE), "V", NULL, NULL, "V|W|F", "F is a W visit and then a V visit"},
     {OWN(presweeps, PARAM_INT), "1", NULL, NULL, "[0,inf)", "Sweeps before the coarse correction"},
     {OWN(postsweeps, PARAM_INT), "1", NULL, NULL, "[0,inf)", "Sweeps after it"},

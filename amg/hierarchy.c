@@ -122,7 +122,8 @@ static void equip_level(Solver *s, int l) {
   bool last = l == amg->depth - 1;
   level->solves = last && is_solved_whole(s, level->A->A->space->total);
   level->solver = solver_add(s, level->solves ? amg->coarse_solver : amg->smoother, level->A);
-  if (l) level->b = vec_create(s->c, rows, s->precision), level->x = vec_create(s->c, rows, s->precision);
+  if (l || amg->scaling)
+    level->b = vec_create(s->c, rows, s->precision), level->x = vec_create(s->c, rows, s->precision);
   if (last) return;
   level->r = vec_create(s->c, rows, s->precision);
   op_prepare(level->A, s->entries, s->precision);
@@ -130,11 +131,21 @@ static void equip_level(Solver *s, int l) {
   op_prepare(level->R, s->entries, s->precision);
 }
 
+/* Collective. */
+static Operator *scaled_operator(Solver *s) {
+  Amg *amg = s->self;
+  HELD_VEC Vec weight = vec_create(s->c, s->op->A->rows, DOUBLE);
+  HELD Mat *scaled = mat_scaled(s->op->A, amg->scaling, weight.data);
+  amg->weight = solver_vector(s);
+  vec_copy(&amg->weight, &weight, 1);
+  return op_create(s->c, scaled, true);
+}
+
 void hierarchy_build(Solver *s) {
   Amg *amg = s->self;
   Ctx *c = s->c;
   const Mat *A = s->op->A;
-  amg->depth = 1, amg->levels[0].A = s->op;
+  amg->depth = 1, amg->levels[0].A = amg->scaling ? scaled_operator(s) : s->op;
   Index *kind = A->unknowns_per_node > 1 ? NEW(c, Index, A->rows) : NULL;
   if (kind) LAUNCH(c, interleave_kinds, A->rows, A->space->first, A->unknowns_per_node, kind);
   for (bool more = !agree(c); more;) {
@@ -155,8 +166,9 @@ void hierarchy_free(Solver *s) {
     vec_free(&level->b);
     op_free(level->R);
     op_free(level->P);
-    if (l) op_free(level->A);
+    if (level->A != s->op) op_free(level->A);
   }
+  vec_free(&amg->weight);
 }
 
 uint64_t hierarchy_checksum(const Solver *s) {

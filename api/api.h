@@ -57,8 +57,8 @@ void refresh_notes(cairn_solver *s);
 
 /* The tree for the solver's matrix: as configured, or AUTO's choice for its attempt. NULL after a failure. */
 Node *choose_tree(cairn_solver *s);
-/* Whether AUTO has a further attempt. */
-bool has_sturdier_choice(const cairn_solver *s);
+/* AUTO's next, sturdier attempt, or 0 if it has none. */
+int next_attempt(const cairn_solver *s);
 
 void print_setup(cairn_solver *s);
 void print_solve(cairn_solver *s);

@@ -22,9 +22,20 @@ static bool may_be_definite(const Mat *A) {
 /* No large jumps in the coefficients, across which classical interpolation does better. */
 static bool has_even_rows(const Facts *f) { return f->largest_exponent - f->smallest_exponent <= 10; }
 
+/* The attempts after the first: in double, then scaled, and for a matrix that seemed definite, one that does not rely
+ * on that. */
+enum { SCALED = 2 };
+
 static bool is_definite(const cairn_solver *s) { return may_be_definite(s->A) && may_be_definite(s->approximation); }
 
-bool has_sturdier_choice(const cairn_solver *s) { return !s->asked->method && s->attempt <= is_definite(s); }
+static bool starts_narrow(const cairn_solver *s) {
+  return fits_single(&s->A->facts) && fits_single(&s->approximation->facts);
+}
+
+int next_attempt(const cairn_solver *s) {
+  if (s->asked->method || s->attempt == SCALED + is_definite(s)) return 0;
+  return !s->attempt && is_definite(s) && !starts_narrow(s) ? SCALED : s->attempt + 1;
+}
 
 /* For a definite system, such as a solid, a hierarchy for each unknown costs a third and adds a third more iterations.
  */
@@ -32,9 +43,15 @@ static bool is_worth_separating(const Mat *A, bool definite) {
   return definite && A->unknowns_per_node > 1 && A->facts.entries >= MANY_ENTRIES;
 }
 
+/* With a unit diagonal no entry of a definite matrix exceeds one, so a larger spread is the work of uneven scaling. */
+static bool is_unevenly_scaled(const Mat *A, bool definite) {
+  return definite && A->facts.mean_spread * (double)A->space->total > (double)A->facts.entries;
+}
+
 static void choose_hierarchy(Text *choice, const Mat *A, bool definite, bool may_aggregate) {
   const bool large = A->facts.entries >= MANY_ENTRIES;
   text_add(choice, "preconditioner.smoother.relaxation_factor=1.75\n");
+  if (is_unevenly_scaled(A, definite)) text_add(choice, "preconditioner.scaling=DIAGONAL_SYMMETRIC\n");
   if (is_worth_separating(A, definite)) text_add(choice, "separate_unknowns=1\n");
   if (may_aggregate && definite && is_diffusion_like(A) && has_even_rows(&A->facts)) {
     text_add(choice, "preconditioner.algorithm=SMOOTHED_AGGREGATION, preconditioner.strength_threshold=0.35\n");
@@ -57,19 +74,22 @@ static const char *choose_precision(const Mat *A, bool definite) {
 
 static void write_choice(cairn_solver *s, bool may_aggregate) {
   Text *choice = &s->choice;
-  const bool definite = is_definite(s), last = !has_sturdier_choice(s);
+  const bool definite = is_definite(s), gmres = s->attempt > (definite ? SCALED : 0);
   text_clear(choice);
-  text_add(choice, "solver=%s, stall_iters=100, preconditioner=AMG\n",
-           last       ? "FGMRES"
+  /* On a slender solid, CG's residual can stay above the first one for long before it falls. */
+  const int patience = definite && !is_diffusion_like(s->A) ? 250 : 80;
+  text_add(choice, "solver=%s, stall_iters=%d, preconditioner=AMG\n",
+           gmres      ? "FGMRES"
            : definite ? "PCG"
-                      : "PBICGSTAB");
-  if (last) text_add(choice, "gmres_n_restart=50\n");
+                      : "PBICGSTAB",
+           patience);
+  if (gmres) text_add(choice, "gmres_n_restart=50\n");
+  if (s->attempt == SCALED) text_add(choice, "preconditioner.scaling=%s\n", definite ? "DIAGONAL_SYMMETRIC" : "ROWS");
   if (s->attempt)
     text_add(choice, TWO_SWEEPS);
   else
     choose_hierarchy(choice, s->approximation, definite, may_aggregate);
-  if (!s->attempt && fits_single(&s->A->facts) && fits_single(&s->approximation->facts))
-    text_add(choice, "%s\n", choose_precision(s->approximation, definite));
+  if (!s->attempt && starts_narrow(s)) text_add(choice, "%s\n", choose_precision(s->approximation, definite));
   if (choice->failed) fail(s->c, CAIRN_ERROR_MEMORY, "out of host memory");
 }
 

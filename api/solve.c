@@ -28,13 +28,13 @@ static bool is_setback(cairn_status status) {
 
 /* Collective. Sets up AUTO's next choice, if it has one. */
 static bool escalate(cairn_solver *s) {
-  if (!has_sturdier_choice(s) || s->record.iterations >= s->root->options.max_iters) return false;
+  if (!next_attempt(s) || s->record.iterations >= s->root->options.max_iters) return false;
   const Solver *amg = solver_find(s->root, &amg_type);
   if (amg && !s->attempt) s->first_checksum = hierarchy_checksum(amg);
   text_add(&s->changes, "%s ended as %s after %d iterations, so AUTO went on with a sturdier solver.\n",
            s->tree->method->name, cairn_status_name(s->record.status), s->record.iterations);
   drop_setup(s);
-  s->attempt++;
+  s->attempt = next_attempt(s);
   return !ensure_setup(s);
 }
 

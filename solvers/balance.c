@@ -40,16 +40,17 @@ void converge_in_all_rows(Solver *s, const Problem *problem, Record *record) {
       o->convergence != RELATIVE_RHS || o->absolute_tolerance > 0)
     return;
   HELD_VEC Vec r = vec_create(s->c, A->rows, DOUBLE), change = vec_create(s->c, A->rows, DOUBLE);
+  cairn_status corrected = CAIRN_CONVERGED; /* how the last correction ended */
   for (int round = 0; !agree(s->c) && is_settled(record->status); round++) {
     double tolerance = o->tolerance, excess = find_unsolved_rows(problem, tolerance, &r, &change);
     if (excess == 0) return;
-    if (round == MOST_CORRECTIONS || record->iterations >= problem->max_iters) {
-      record->status = round == MOST_CORRECTIONS ? CAIRN_STAGNATED : CAIRN_ITERATION_LIMIT;
+    if (round == MOST_CORRECTIONS || !is_settled(corrected)) {
+      record->status = is_settled(corrected) ? CAIRN_STAGNATED : corrected;
       return;
     }
     o->tolerance = MAX(tolerance, 1 / (SLACK * excess));
     converge(s, &(Problem){problem->exact, &r, &change, true, problem->max_iters}, record);
-    o->tolerance = tolerance;
+    o->tolerance = tolerance, corrected = record->status;
     vec_update(&(Update){.solution = problem->x, .steps = {{&change, {1}}}});
     converge(s, &(Problem){problem->exact, problem->b, problem->x, false, problem->max_iters}, record);
   }

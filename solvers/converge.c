@@ -43,7 +43,7 @@ static bool passes(const Run *run, double norm) {
 static void note(Run *run, double norm) {
   Record *record = run->record;
   if (norm > run->largest) run->largest = norm;
-  if (norm < run->lowest_estimate) run->lowest_estimate = norm, run->lowest_at = record->iterations;
+  if (norm < run->lowest_estimate / 2) run->lowest_estimate = norm, run->lowest_at = record->iterations;
   if (!run->keep_history) return;
   if ((size_t)record->iterations >= record->capacity) {
     double *grown = HOST_NEW(run->s->c, double, 2 * record->capacity + 512);

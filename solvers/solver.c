@@ -22,7 +22,7 @@ static const Param params[] = {
     {OPTION(norm, PARAM_CHOICE), "L2", NULL, NULL, "L2|L1|LMAX", "Norm of the residual", true},
     {SWITCH(use_scalar_norm), .init = "1", .help = "Cairn takes one norm over all unknowns with either value"},
     {OPTION(stall_iters, PARAM_INT), "0", NULL, NULL, "[0,inf)",
-     "Stop after this many iterations with no new lowest residual; 0: never", true},
+     "Stop after this many iterations that do not halve the residual; 0: never", true},
     {OPTION(precision, PARAM_CHOICE), "INHERIT", NULL, NULL, "INHERIT|DOUBLE|SINGLE",
      "Of the solver's vectors; the root inherits DOUBLE. x and the check are always double"},
     {OPTION(entries, PARAM_CHOICE), "INHERIT", NULL, NULL, "INHERIT|DOUBLE|SINGLE|HALF",

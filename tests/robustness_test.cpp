@@ -90,6 +90,20 @@ TEST(Robustness, SeparateUnknownsThinOnlyThePreconditioner) {
   EXPECT_EQ(levels[0].nonzeros, 2 * (5 * 400 - 4 * 20));
 }
 
+TEST(Robustness, ScalingUndoesUnevenRowsAndColumns) {
+  const Reals exponents = random_reals(1600, 7);
+  for (bool both_sides : {false, true}) {
+    Sparse A = laplacian(2, 40);
+    for (size_t i = 0; i < A.size(); i++)
+      for (auto &[j, value] : A[i]) value *= std::pow(300, exponents[i] + (both_sides ? exponents[j] : 0));
+    const Reals b = multiply(A, random_reals(A.size()));
+    Session automatic(A), scaled(A, both_sides ? "solver=PCG, scaling=DIAGONAL_SYMMETRIC"
+                                               : "solver=GMRES, scaling=ROWS, preconditioner.max_iters=2");
+    automatic.expect_solves(A, b);
+    EXPECT_LT(scaled.expect_solves(A, b), 40) << both_sides;
+  }
+}
+
 TEST(Robustness, LargeHostArraysArriveWhole) {
   if (my_rank()) return;
   cairn_context_options options{};
