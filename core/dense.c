@@ -35,7 +35,8 @@ TEAM_KERNEL(dense_rows, const double *dense; Vec x, y;) {
 
 void dgetrf_(const int *m, const int *n, double *A, const int *lda, int *pivots, int *info);
 void dgetf2_(const int *m, const int *n, double *A, const int *lda, int *pivots, int *info);
-void dgetri_(const int *n, double *A, const int *lda, const int *pivots, double *work, const int *work_size, int *info);
+void dgetrs_(const char *form, const int *n, const int *columns, const double *A, const int *lda, const int *pivots,
+             double *B, const int *ldb, int *info, size_t form_length);
 void dgesdd_(const char *job, const int *m, const int *n, double *A, const int *lda, double *singular, double *U,
              const int *ldu, double *VT, const int *ldvt, double *work, const int *work_size, int *integer_work,
              int *info, size_t job_length);
@@ -53,15 +54,15 @@ static double *scaled_dense(Scope *scope, const Mat *A, const double *magnitude)
   return dense;
 }
 
-/* In place; nonzero if a pivot is zero. A small matrix gets the unblocked routines, which start no threads: on busy
- * cores those cost a hundred times the work. */
-static int invert_on_host(Scope *scope, int n, double *A) {
+/* Overwrites A with its factors and B with inv(A) B; nonzero if a pivot is zero. A small matrix goes unblocked and a
+ * column at a time, which starts no BLAS threads: waking those costs many times the work. */
+static int solve_on_host(Scope *scope, int n, double *A, double *B) {
   const bool small = n <= 256;
-  int work_size = small ? n : 64 * n, info = 0, *pivots = HOST_TEMP(*scope, int, n);
-  double *work = HOST_TEMP(*scope, double, work_size);
+  int columns = small ? 1 : n, info = 0, *pivots = HOST_TEMP(*scope, int, n);
   if (failed(scope->c)) return 0;
   (small ? dgetf2_ : dgetrf_)(&n, &n, A, &n, pivots, &info);
-  if (!info) dgetri_(&n, A, &n, pivots, work, &work_size, &info);
+  for (int k = 0; k < n && !info; k += columns)
+    dgetrs_("N", &n, &columns, A, &n, pivots, B + (size_t)k * n, &n, &info, 1);
   return info;
 }
 
@@ -72,13 +73,13 @@ static bool invert(const Mat *A, const double *magnitude, double *inverse) {
   int n = A->rows, zero_pivot = 0;
   size_t bytes = sizeof(double) * n * n;
   double *dense = scaled_dense(&scope, A, magnitude);
+  LAUNCH(c, set_identity, (Offset)n * n, n, inverse);
   if (ON_GPU(c) && (n > LARGEST_ON_HOST || uses_cusparse(c))) {
-    LAUNCH(c, set_identity, (Offset)n * n, n, inverse);
     zero_pivot = !vendor_dense_solve(c, n, dense, inverse);
   } else {
-    if (c->gpu) dense = scope_download(&scope, dense, bytes);
-    zero_pivot = invert_on_host(&scope, n, dense);
-    mem_copy(c, inverse, dense, bytes);
+    double *result = c->gpu ? scope_download(&scope, inverse, bytes) : inverse;
+    zero_pivot = solve_on_host(&scope, n, c->gpu ? scope_download(&scope, dense, bytes) : dense, result);
+    mem_copy(c, inverse, result, bytes);
   }
   uint64_t *largest = TEMP_ZEROS(scope, uint64_t, 1);
   LAUNCH_TALLY(c, largest_row_sum, n, MAX_TEAM, largest, n, inverse);

@@ -152,6 +152,8 @@ TEAM_KERNEL(fill_slices, Source from; const Slice *slices; Index *indices; bool 
       Offset p = -1, at = (Offset)k * SLICE_ROWS + position, slot = (Offset)slice.values * SLICE_ROWS + at;
       if (slice.form == DIAGONALS && length_of(span) && length_of(span) < slice.width)
         p = find_entry(a.from.A.col, span + 1, row + table[k]);
+      else if (slice.form == DIAGONALS && length_of(span))
+        p = start_of(span) + k + (table[k] > 0);
       else if (k < length_of(span))
         p = packed_entry(a.from, row, span, k);
       double value = p < 0 ? 0 : a.from.A.val[p];

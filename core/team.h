@@ -114,7 +114,6 @@ INLINE Index team_append(Team t, bool keep, Index *count) {
 TEAM_REDUCTION(team_sum_integer, uint64_t, a + b)
 TEAM_REDUCTION(team_max_integer, uint64_t, MAX(a, b))
 TEAM_REDUCTION(team_sum_index, Index, a + b)
-TEAM_REDUCTION(team_max_word, uint32_t, MAX(a, b))
 TEAM_REDUCTION(team_max, double, MAX(a, b))
 TEAM_REDUCTION(team_sum, double, a + b) /* depends on the width: for the solve, not for setup */
 

@@ -23,25 +23,35 @@ typedef struct {
   uint8_t *still_open;
 } Hop;
 
-INLINE uint32_t largest_near(Team t, Hop hop, Index point, bool needed) {
+/* The largest value, above the point that holds it. Without `search` that is the point's own. */
+INLINE uint64_t largest_near(Team t, Hop hop, Index point, bool search) {
   uint32_t largest = hop.from[point];
-  if (needed && largest != ROOT)
-    EACH_ENTRY (t, p, hop.S.row[point]) largest = MAX(largest, hop.from[hop.S.col[p]]);
-  return team_max_word(t, largest);
+  Index holder = point;
+  if (search && largest != ROOT)
+    EACH_ENTRY (t, p, hop.S.row[point]) {
+      Index j = hop.S.col[p];
+      if (hop.from[j] > largest) largest = hop.from[j], holder = j;
+    }
+  return team_max_integer(t, (uint64_t)largest << 32 | (uint32_t)holder);
 }
 
-TEAM_KERNEL(spread_keys, Hop hop; bool first_round;) {
+/* Keys only ever leave, so a point need look round again only once the holder of its largest is out. */
+TEAM_KERNEL(spread_keys, Hop hop; Index *holder; bool first_round;) {
   const Index point = a.hop.list ? a.hop.list[i] : i;
-  const bool open = a.first_round || is_open(a.hop.to[point]);
-  uint32_t largest = largest_near(t, a.hop, point, open);
+  uint32_t near = a.first_round ? OUT : a.hop.to[point];
+  const bool open = a.first_round || is_open(near);
+  if (open && !a.first_round) near = a.hop.from[a.holder[point]];
+  const bool search = open && near == OUT;
+  const uint64_t found = largest_near(t, a.hop, point, search);
   if (t.lane) return;
-  if (open) a.hop.to[point] = largest;
-  a.hop.still_open[i] = open && is_open(largest);
+  if (search) near = (uint32_t)(found >> 32), a.holder[point] = (Index)(uint32_t)found;
+  if (open) a.hop.to[point] = near;
+  a.hop.still_open[i] = is_open(near);
 }
 
 TEAM_KERNEL(decide_roots, Hop hop;) {
   const Index point = a.hop.list ? a.hop.list[i] : i;
-  uint32_t key = a.hop.to[point], largest = largest_near(t, a.hop, point, is_open(key));
+  uint32_t key = a.hop.to[point], largest = (uint32_t)(largest_near(t, a.hop, point, is_open(key)) >> 32);
   if (t.lane) return;
   if (is_open(key) && (largest == ROOT || largest == key)) a.hop.to[point] = key = largest == ROOT ? OUT : ROOT;
   a.hop.still_open[i] = is_open(key);
@@ -90,6 +100,7 @@ static void find_roots(const Mat *S, uint8_t *is_root) {
   SCOPE(scope, c);
   uint32_t *key = GHOSTED(scope, S->halo, uint32_t), *near = GHOSTED(scope, S->halo, uint32_t);
   Stage spread = start_stage(&scope, S, key, near), decide = start_stage(&scope, S, near, key);
+  Index *holder = TEMP(scope, Index, S->rows);
   const Offset mean_length = S->entries / MAX(S->rows, 1);
   LAUNCH(c, draw_keys, S->rows, S->csr.row, S->space->first, key);
   for (int64_t open = S->space->total, round = 0; open;) {
@@ -97,10 +108,10 @@ static void find_roots(const Mat *S, uint8_t *is_root) {
      */
     for (int rounds = c->gpu && open < 300000 ? 4 : 2; rounds; rounds--) {
       halo_exchange(S->halo, key, sizeof *key);
-      LAUNCH_TEAMS(c, spread_keys, spread.count, team_width(mean_length * spread.count, spread.count), spread.hop,
-                   !round++);
+      LAUNCH_TEAMS(c, spread_keys, spread.count, team_width(mean_length * spread.count / 2, spread.count), spread.hop,
+                   holder, !round++);
       halo_exchange(S->halo, near, sizeof *near);
-      LAUNCH_TEAMS(c, decide_roots, decide.count, team_width(mean_length * decide.count, decide.count), decide.hop);
+      LAUNCH_TEAMS(c, decide_roots, decide.count, team_width(mean_length * decide.count / 2, decide.count), decide.hop);
     }
     shrink(c, &decide);
     open = sum_over_ranks(c, decide.count);
