@@ -20,6 +20,9 @@ typedef struct {
 void text_add(Text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void text_clear(Text *text);
 
+typedef enum { COORDINATES, NEAR_NULL_SPACE, NULL_SPACE, COMPANIONS } Companion;
+enum { MOST_NULL_VECTORS = 256 };
+
 struct cairn_solver {
   Ctx *c;
   Error error;
@@ -29,6 +32,7 @@ struct cairn_solver {
   Text choice; /* what AUTO chose */
   int attempt; /* which of AUTO's choices that is */
   Mat *A, *approximation;
+  Vec companions[COMPANIONS]; /* as given; with no columns if not */
   Operator *op, *inner;
   Solver *root;
   Record record;
@@ -53,6 +57,8 @@ int solver_leave(cairn_solver *s);
 /* Collective. Sets up, if that is not done. */
 int ensure_setup(cairn_solver *s);
 void drop_setup(cairn_solver *s);
+/* For another matrix or configuration, AUTO starts from its first choice again. */
+void start_over(cairn_solver *s);
 void refresh_notes(cairn_solver *s);
 
 /* The tree for the solver's matrix: as configured, or AUTO's choice for its attempt. NULL after a failure. */

@@ -38,8 +38,7 @@ void drop_setup(cairn_solver *s) {
   s->level_count = 0;
 }
 
-/* For another matrix or configuration, AUTO starts from its first choice again. */
-static void start_over(cairn_solver *s) {
+void start_over(cairn_solver *s) {
   drop_setup(s);
   text_clear(&s->changes);
   s->attempt = 0, s->first_checksum = 0, s->result.setup_seconds = 0;
@@ -170,6 +169,7 @@ void cairn_destroy(cairn_solver *s) {
   drop_setup(s);
   mat_release(s->approximation);
   mat_release(s->A);
+  for (int k = 0; k < COMPANIONS; k++) vec_free(&s->companions[k]);
   mem_free(s->c, s->record.history);
   context_leave(s->c);
   cairn_context_release(s->c);

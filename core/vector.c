@@ -5,6 +5,9 @@
 #include "core/solve_kernels.h"
 
 KERNEL(copy_scaled, Vec to, from; double factor;) { vec_set(a.to, i, a.factor * vec_get(a.from, i)); }
+KERNEL(interleave, Vec to; const double *from;) {
+  vec_set(a.to, i, a.from[i % a.to.columns * a.to.rows + i / a.to.columns]);
+}
 KERNEL(shift_all, Vec v; double amount;) { vec_set(a.v, i, vec_get(a.v, i) + a.amount); }
 KERNEL(fill_hashed, Vec v; Global first;) { vec_set(a.v, i, (double)(hash64(a.first + i + 1) >> 40) / (1 << 23) - 1); }
 
@@ -39,6 +42,7 @@ void vec_swap(Vec *a, Vec *b) {
 }
 
 void vec_zero(Vec *v) { mem_fill(v->c, v->data, 0, vec_bytes(v)); }
+void vec_interleave(Vec *to, const double *columns) { LAUNCH(to->c, interleave, vec_size(to), *to, columns); }
 void vec_hashed(Vec *v, Global first) { LAUNCH(v->c, fill_hashed, vec_size(v), *v, first * v->columns); }
 void vec_shift(Vec *v, double amount) { LAUNCH(v->c, shift_all, vec_size(v), *v, amount); }
 

@@ -42,6 +42,8 @@ void vec_swap(Vec *a, Vec *b);
 void vec_zero(Vec *v);
 /* to = factor * from, in any two precisions. */
 void vec_copy(Vec *to, const Vec *from, double factor);
+/* Fills a double `to` from its columns, which lie one after another. */
+void vec_interleave(Vec *to, const double *columns);
 /* Values in [-1, 1) that depend only on the global row. */
 void vec_hashed(Vec *v, Global first);
 void vec_shift(Vec *v, double amount);

@@ -91,6 +91,16 @@ CAIRN_API int cairn_set_a(cairn_solver *solver, const cairn_csr *A);
 /* Collective. Shares matrices made in the solver's context. The preconditioner is built from `approximation`, or
  * from A if that is NULL. */
 CAIRN_API int cairn_set_matrix(cairn_solver *solver, cairn_matrix *A, cairn_matrix *approximation);
+
+/* Collective. What is known beside the matrix, for this rank's rows. Each may come before or after the matrix, stays
+ * until it is replaced, and is forgotten with a count of 0. The sizes are checked at setup. */
+/* Node after node, with 1 to 3 numbers each. A solid's rigid-body modes are made from them. */
+CAIRN_API int cairn_set_coordinates(cairn_solver *solver, int64_t nodes, int dimensions, const double *coordinates);
+/* Up to 16 vectors, one after another, that A nearly annihilates. They take the place of coordinates. */
+CAIRN_API int cairn_set_near_null_space(cairn_solver *solver, int64_t rows, int count, const double *vectors);
+/* Up to 256 vectors, one after another, that span the null space of A. */
+CAIRN_API int cairn_set_null_space(cairn_solver *solver, int64_t rows, int count, const double *vectors);
+
 /* Orders all later GPU work of the solver's context on this cudaStream_t. Ignored on the CPU. */
 CAIRN_API int cairn_set_stream(cairn_solver *solver, void *stream);
 /* Collective. Builds the hierarchy now, where it is not yet built; a solve does so too. */

@@ -31,6 +31,8 @@ static const Param params[] = {
      "At the root: the engine for products. CUSPARSE is all double, and plain CSR on a CPU"},
     {OPTION(separate_unknowns, PARAM_INT), "0", NULL, NULL, "[0,1]",
      "At the root: precondition with only the entries that join like unknowns of the nodes"},
+    {OPTION(null_space, PARAM_CHOICE), "AUTO", NULL, NULL, "AUTO|CONSTANT|NONE",
+     "At the root, where no null vectors are given: look for constant ones, declare the constant, or assume none"},
     {OPTION(profile, PARAM_INT), "0", NULL, NULL, "[0,2]", "At the root: 1 times each phase, 2 each kernel too", true},
     {SWITCH(print_solve_stats), .init = "0", .help = "At the root: print the residuals after a solve"},
     {SWITCH(store_res_history), .init = "1", .help = "The history is kept with either value"},
