@@ -26,6 +26,10 @@ static const char usage[] =
     "  --rtol X                     stop at norm(b - A x) <= X norm(b), whatever the file says\n"
     "  --max-iters N                stop after N iterations\n"
     "  --block-size N               the rows interleave N unknowns per node (also for info)\n"
+    "  --coords FILE|gallery        a row of 1 to 3 coordinates for each node, for rigid-body modes\n"
+    "  --near-nullspace FILE        vectors that A nearly annihilates, one in each column\n"
+    "  --nullspace FILE|constant|none  the null space of a singular A; by default a constant one is found\n"
+    "  --partition FILE             the rank that owns each row or node\n"
     "  --device auto|cpu|gpu        where to compute (also for info)\n"
     "  --profile                    time, bytes and bandwidth for each phase and level\n"
     "  -o, --output FILE            write x as Matrix Market\n"
@@ -47,6 +51,10 @@ enum {
   FLAG_RTOL,
   FLAG_MAX_ITERS,
   FLAG_PROFILE,
+  FLAG_COORDS,
+  FLAG_NEAR_NULLSPACE,
+  FLAG_NULLSPACE,
+  FLAG_PARTITION,
   FLAG_BLOCK_SIZE,
   FLAG_DEVICE,
   FLAG_JSON,
@@ -63,6 +71,10 @@ static const struct option flags[] = {{"output", required_argument, NULL, FLAG_O
                                       {"rtol", required_argument, NULL, FLAG_RTOL},
                                       {"max-iters", required_argument, NULL, FLAG_MAX_ITERS},
                                       {"profile", no_argument, NULL, FLAG_PROFILE},
+                                      {"coords", required_argument, NULL, FLAG_COORDS},
+                                      {"near-nullspace", required_argument, NULL, FLAG_NEAR_NULLSPACE},
+                                      {"nullspace", required_argument, NULL, FLAG_NULLSPACE},
+                                      {"partition", required_argument, NULL, FLAG_PARTITION},
                                       {"block-size", required_argument, NULL, FLAG_BLOCK_SIZE},
                                       {"device", required_argument, NULL, FLAG_DEVICE},
                                       {"json", no_argument, NULL, FLAG_JSON},
@@ -121,6 +133,10 @@ static void take_flag(App *app, int flag, const char *value) {
     case FLAG_RTOL: check_tolerance(app, a->rtol = value); break;
     case FLAG_MAX_ITERS: whole_number(app, "--max-iters", a->max_iters = value, 0); break;
     case FLAG_PROFILE: a->profile = true; break;
+    case FLAG_COORDS: a->coords = value; break;
+    case FLAG_NEAR_NULLSPACE: a->near_nullspace = value; break;
+    case FLAG_NULLSPACE: a->nullspace = value; break;
+    case FLAG_PARTITION: a->partition = value; break;
     case FLAG_BLOCK_SIZE: a->block_size = whole_number(app, "--block-size", value, 1); break;
     case FLAG_DEVICE: a->device = (cairn_device)choose(app, value, devices, "--device is auto, cpu or gpu"); break;
     case FLAG_JSON: a->json = true; break;

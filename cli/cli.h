@@ -19,6 +19,7 @@ typedef struct {
   Command command;
   const char *operand; /* MATRIX or NAME */
   const char *rhs, *guess, *output, *rtol, *max_iters;
+  const char *coords, *near_nullspace, *nullspace, *partition;
   Strings configs, settings;
   cairn_dialect dialect;
   cairn_device device;
@@ -69,6 +70,7 @@ json_t *json_text(const char *text); /* with U+FFFD for each byte that is not UT
 typedef struct {
   char text[32];
 } Text;
+static inline const char *plural(int count) { return count == 1 ? "" : "s"; }
 Text with_commas(int64_t number);
 Text in_time_units(double seconds);
 Text in_byte_units(double bytes);
@@ -77,7 +79,7 @@ Text in_byte_units(double bytes);
 /* Turns the result of a call on the context into an exit status. */
 int check_context(App *app, int result);
 int start_context(App *app);
-int load_system(App *app, cairn_system **system);
+int load_system(App *app, int64_t coordinate_rows, cairn_system **system);
 bool is_complex(const cairn_system *system);
 
 /* info.c */

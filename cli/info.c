@@ -4,7 +4,6 @@
 
 #include "cli/cli.h"
 
-static const char *plural(int count) { return count == 1 ? "" : "s"; }
 static const char *yes_or_no(bool answer) { return answer ? "yes" : "no"; }
 
 void report_device(App *app) {
@@ -106,7 +105,7 @@ int run_info(App *app) {
     return EXIT_OK;
   }
   cairn_system *system;
-  if (load_system(app, &system)) return EXIT_ERROR;
+  if (load_system(app, 0, &system)) return EXIT_ERROR;
   report_storage(app, system);
   int status = report_values(app, system);
   report_vectors(app, system);

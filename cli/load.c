@@ -19,8 +19,11 @@ static void show_reading(void *user, int64_t bytes_read, int64_t file_bytes) {
                 file_bytes ? in_byte_units((double)file_bytes).text : "");
 }
 
-int load_system(App *app, cairn_system **system) {
-  cairn_system_options options = {.unknowns_per_node = app->arguments.block_size, .monitor = show_reading, .user = app};
+int load_system(App *app, int64_t coordinate_rows, cairn_system **system) {
+  cairn_system_options options = {.unknowns_per_node = app->arguments.block_size,
+                                  .monitor = show_reading,
+                                  .user = app,
+                                  .coordinate_rows = coordinate_rows};
   show_progress(app, true, "Loading the matrix");
   put(app, "matrix", json_text(app->arguments.operand));
   return check_context(app, cairn_system_load(system, app->context, app->arguments.operand, &options));

@@ -104,7 +104,7 @@ static void report_outcome(App *app, cairn_solver *solver, const cairn_result *r
   put(app, "notes", json_text(cairn_get_notes(solver)));
   say(app, "\n");
   say_line(app, "Status", "%s after %d iteration%s, relative residual %.2e", status, result->iterations,
-           result->iterations == 1 ? "" : "s", result->relative_residual);
+           plural(result->iterations), result->relative_residual);
   say_lines(app, "", message);
   if (result->inconsistency > 0)
     say_line(app, "", "a share of %.2e of b lies outside the range of A", result->inconsistency);

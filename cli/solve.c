@@ -3,22 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
-#include "cli/cli.h"
+#include "cli/job.h"
 
-typedef struct {
-  App *app;
-  cairn_solver *solver;
-  cairn_system *system;
-  cairn_matrix *matrix;
-  cairn_matrix_info info;
-  int64_t local_rows;
-  double *b, *x;
-  bool has_guess;
-} Job;
-
-static int check_solver(Job *job, int result) {
+int check_solver(Job *job, int result) {
   return result < 0 ? complain(job->app, "%s", cairn_message(job->solver)) : EXIT_OK;
 }
 
@@ -32,8 +20,7 @@ static int show_solver_progress(void *user, const cairn_progress *progress) {
   return 0;
 }
 
-/* Does nothing without a value. */
-static int apply_flag(Job *job, const char *flag, const char *start, const char *value) {
+int apply_flag(Job *job, const char *flag, const char *start, const char *value) {
   if (!value) return EXIT_OK;
   char *text;
   if (asprintf(&text, "%s%s", start, value) < 0) text = NULL;
@@ -63,12 +50,13 @@ static int create_solver(Job *job) {
 static int load_matrix(Job *job) {
   App *app = job->app;
   const char *source = app->arguments.operand;
-  if (load_system(app, &job->system)) return EXIT_ERROR;
+  if (load_system(app, job->coordinates.rows, &job->system)) return EXIT_ERROR;
   const cairn_system *system = job->system;
   if (is_complex(system)) return complain(app, "%s: the matrix is complex, and Cairn solves real systems", source);
   if (system->rows != system->columns)
     return complain(app, "%s: the matrix is rectangular (%lld x %lld), and Cairn solves square systems", source,
                     (long long)system->rows, (long long)system->columns);
+  if (apply_partition(job)) return EXIT_ERROR;
   show_progress(app, true, "Checking the matrix");
   if (cairn_matrix_create(&job->matrix, app->context, &system->A))
     return complain(app, "%s: %s", source, cairn_context_message(app->context));
@@ -78,15 +66,19 @@ static int load_matrix(Job *job) {
   say_line(app, "Matrix", "%s: %s rows, %s nonzeros, %s", source, with_commas(job->info.rows).text,
            with_commas(job->info.nonzeros).text, job->info.symmetric ? "symmetric" : "not symmetric");
 
-  job->local_rows = system->local_rows;
-  job->b = calloc(job->local_rows + 1, sizeof *job->b);
-  job->x = calloc(job->local_rows + 1, sizeof *job->x);
+  job->singular = job->info.zero_row_sums;
+  if (check_solver(job, cairn_set_matrix(job->solver, job->matrix, NULL))) return EXIT_ERROR;
+
+  int64_t room = job->local_rows > job->run_rows ? job->local_rows : job->run_rows;
+  job->b = calloc(room + 1, sizeof *job->b);
+  job->x = calloc(room + 1, sizeof *job->x);
   return ranks_max(!job->b || !job->x) ? complain(app, "out of memory for b and x") : EXIT_OK;
 }
 
 static int read_vector(Job *job, const char *path, double *values) {
   show_progress(job->app, true, "Reading a vector");
-  return check_context(job->app, cairn_vector_read(job->app->context, path, job->local_rows, values));
+  if (check_context(job->app, cairn_vector_read(job->app->context, path, job->run_rows, values))) return EXIT_ERROR;
+  return move_vector(job, CAIRN_TO_OWNERS, values);
 }
 
 static int fill_ones(Job *job) {
@@ -95,12 +87,13 @@ static int fill_ones(Job *job) {
 }
 
 static int fill_random(Job *job) {
-  cairn_gallery_random(job->system->first_row, job->local_rows, job->b);
-  return EXIT_OK;
+  cairn_gallery_random(job->first_row, job->run_rows, job->b);
+  return move_vector(job, CAIRN_TO_OWNERS, job->b);
 }
 
 static int fill_sine(Job *job) {
-  for (int64_t i = 0; i < job->local_rows; i++) job->x[i] = sin((double)(job->system->first_row + i + 1));
+  for (int64_t i = 0; i < job->run_rows; i++) job->x[i] = sin((double)(job->first_row + i + 1));
+  if (move_vector(job, CAIRN_TO_OWNERS, job->x)) return EXIT_ERROR;
   int status = check_context(job->app, cairn_matrix_multiply(job->matrix, job->x, job->b));
   memset(job->x, 0, sizeof *job->x * job->local_rows);
   return status;
@@ -116,7 +109,7 @@ static const struct {
 static int make_rhs(Job *job) {
   App *app = job->app;
   const cairn_system *system = job->system;
-  const char *given = app->arguments.rhs, *name = given ? given : job->info.zero_row_sums ? "sine" : "ones";
+  const char *given = app->arguments.rhs, *name = given ? given : job->singular ? "sine" : "ones";
   if (!given && system->rhs) {
     memcpy(job->b, system->rhs, sizeof *job->b * job->local_rows);
     put(app, "rhs", json_string("stored"));
@@ -127,10 +120,9 @@ static int make_rhs(Job *job) {
     return complain(app, "%s: the vector after the matrix has length %lld, but b needs %lld; choose b with --rhs",
                     app->arguments.operand, (long long)system->vectors[0].length, (long long)system->rows);
   put(app, "rhs", json_text(name));
-  bool is_file = ranks_max(app->rank == 0 && given && !access(given, F_OK));
-  for (size_t k = 0; !is_file && k < sizeof keywords / sizeof *keywords; k++) {
-    if (strcmp(name, keywords[k].name) != 0) continue;
-    const char *why = job->info.zero_row_sums ? " (none given, and the matrix is singular)" : " (none given)";
+  for (size_t k = 0; k < sizeof keywords / sizeof *keywords; k++) {
+    if (given ? !is_keyword(app, given, keywords[k].name) : strcmp(name, keywords[k].name) != 0) continue;
+    const char *why = job->singular ? " (none given, and the matrix is singular)" : " (none given)";
     say_line(app, "b", "%s%s", keywords[k].meaning, given ? "" : why);
     return keywords[k].fill(job);
   }
@@ -157,7 +149,6 @@ static int solve(Job *job) {
   job->system = NULL;
   report_device(app);
   show_progress(app, true, "Setting up");
-  if (check_solver(job, cairn_set_matrix(job->solver, job->matrix, NULL))) return EXIT_ERROR;
   int result = (job->has_guess ? cairn_solve : cairn_solve_from_zero)(job->solver, job->b, job->x);
   if (check_solver(job, result)) return EXIT_ERROR;
   if (report_solve(app, job->solver)) return EXIT_ERROR;
@@ -165,7 +156,9 @@ static int solve(Job *job) {
   if (output) {
     show_progress(app, true, "Writing x");
     fflush(stdout);
-    if (check_context(app, cairn_vector_write(app->context, output, job->local_rows, job->x))) return EXIT_ERROR;
+    if (move_vector(job, CAIRN_TO_RUNS, job->x) ||
+        check_context(app, cairn_vector_write(app->context, output, job->run_rows, job->x)))
+      return EXIT_ERROR;
   }
   return result ? EXIT_NOT_CONVERGED : EXIT_OK;
 }
@@ -173,8 +166,11 @@ static int solve(Job *job) {
 int run_solve(App *app) {
   if (!app->arguments.operand) return complain(app, "solve needs a matrix: a file, or one such as gallery:poisson7:50");
   Job job = {.app = app};
-  bool failed = start_context(app) || create_solver(&job) || load_matrix(&job) || make_rhs(&job) || make_guess(&job);
+  bool failed = start_context(app) || create_solver(&job) || read_coordinates(&job) || load_matrix(&job) ||
+                attach_companions(&job) || make_rhs(&job) || make_guess(&job);
   int status = failed ? EXIT_ERROR : solve(&job);
+  free(job.coordinates.values);
+  free(job.owners);
   free(job.b);
   free(job.x);
   cairn_destroy(job.solver);

@@ -23,12 +23,16 @@ typedef struct {
   cairn_csr A;
   int64_t first_row, local_rows; /* this rank's share, in scalar rows even where A has blocks */
   const double *rhs, *guess;     /* this rank's share of each; NULL, on all ranks, where there is none */
+  const double *coordinates;     /* likewise, node after node; the gallery's solids have them */
 
   /* The rest is the same on all ranks. */
   int64_t rows, columns;              /* scalar */
   int64_t entries;                    /* scalar, with mirror images, stored zeros and repeats */
   double sum, imaginary_sum;          /* of those entries */
   int block_size;                     /* that the source declares, else 1 */
+  int unknowns_per_node;              /* in force: each share holds whole nodes */
+  int dimensions;                     /* of the coordinates */
+  const int32_t *owners;              /* of each node, after cairn_system_partition; else NULL */
   const char *format;                 /* "matrix-market", "petsc-binary" or "gallery" */
   const char *field;                  /* "real", "integer", "pattern" or "complex" */
   const char *symmetry;               /* as declared: "general", "symmetric", "skew-symmetric" or "hermitian" */
@@ -44,7 +48,10 @@ typedef struct {
   int unknowns_per_node; /* for A, whose shares then hold whole nodes; by default the source's block size */
   cairn_read_monitor *monitor;
   void *user;
-  int64_t reserved[4];
+  /* Where no block size is given or declared, and the matrix has 2 or 3 times this many rows, that is
+   * unknowns_per_node. */
+  int64_t coordinate_rows;
+  int64_t reserved[3];
 } cairn_system_options;
 
 /* Collective. `source` is "gallery:NAME:SIDE", "gallery:NAME", or the path of a Matrix Market or PETSc binary file,
@@ -61,6 +68,41 @@ CAIRN_API int cairn_vector_read(cairn_context *context, const char *path, int64_
 /* Collective. Writes a Matrix Market array that reads back exactly, with gzip if the path ends in ".gz". After a
  * failure an earlier file of that name is unchanged. */
 CAIRN_API int cairn_vector_write(cairn_context *context, const char *path, int64_t local_rows, const double *values);
+
+/* A dense table, such as coordinates or a null space. */
+typedef struct {
+  int64_t rows, local_rows;
+  int columns;
+  double *values; /* this rank's rows; the caller frees them with free() */
+} cairn_table;
+
+/* Zero gives the defaults. */
+typedef struct {
+  int64_t rows;      /* that the table must have; by default any number */
+  int most_columns;  /* by default 4,096 */
+  int rows_per_node; /* each share holds whole nodes */
+  int by_rows;       /* nonzero stores row after row, instead of column after column */
+  int64_t reserved[4];
+} cairn_table_options;
+
+/* Collective. Reads a Matrix Market file, or text with a row on each line. The ranks get the same runs of nodes as
+ * from cairn_system_load. `options` may be NULL. *table is zero after a failure. */
+CAIRN_API int cairn_table_read(cairn_table *table, cairn_context *context, const char *path,
+                               const cairn_table_options *options);
+
+/* Collective. Reads a table of one column, or raw 32-bit integers. Every rank gets all of it, and frees it with
+ * free(). */
+CAIRN_API int cairn_partition_read(cairn_context *context, const char *path, int32_t **owners, int64_t *count);
+/* Collective. Moves a system's rows and vectors to their owners, which are given for each row or for each node and are
+ * the same on all ranks. It sets A.partition and `owners`, and first_row becomes -1. A bad partition changes nothing;
+ * after another failure the system can only be freed. */
+CAIRN_API int cairn_system_partition(cairn_system *system, const int32_t *owners, int64_t count);
+
+typedef enum { CAIRN_TO_OWNERS, CAIRN_TO_RUNS } cairn_move;
+/* Collective. Moves nodes of `width` values between the owners and consecutive runs, in which files are read and
+ * written. This rank's run has `run` nodes. `from` and `to` may be one array, with room for either. */
+CAIRN_API int cairn_partition_move(cairn_context *context, const int32_t *owners, int64_t run, int width,
+                                   cairn_move way, const double *from, double *to);
 
 /* The name of a built-in problem, counting from 0; NULL past the last. */
 CAIRN_API const char *cairn_gallery_name(int index);

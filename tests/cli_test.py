@@ -10,6 +10,7 @@ import math
 import os
 import pty
 import shlex
+import struct
 import subprocess
 import tempfile
 import unittest
@@ -20,6 +21,7 @@ CLI = os.environ["CAIRN_CLI"]
 MPIEXEC = shlex.split(os.environ.get("CAIRN_MPIEXEC", ""))
 SHARED = Path(os.environ.get("CAIRN_SHARED_DIR", "shared"))
 FORMATS = SHARED / "data/formats"
+MATRICES = SHARED / "data/matrices"
 POISSON = "gallery:poisson7:12"
 BANNER = "%%MatrixMarket matrix coordinate real general\n"
 DIAGONAL = BANNER + "3 3 3\n1 1 2\n2 2 4\n3 3 8\n"
@@ -87,6 +89,8 @@ class CommandLine(unittest.TestCase):
         output, _ = self.cairn("solve", POISSON, "--set", "solver=BLOCK_JACOBI", "--max-iters", 50, status=1)
         self.assertIn("iteration_limit after 50 iterations", output)
         self.assertIn("...", output)
+        message = self.report("solve", POISSON, "--set", "solver=BLOCK_JACOBI", "--max-iters", 50, status=1)["message"]
+        self.assertIn(message.splitlines()[0], output)
         self.assertLess(output.count("\n"), 40)
 
     def test_rtol_replaces_the_test_of_a_file(self) -> None:
@@ -112,6 +116,41 @@ class CommandLine(unittest.TestCase):
 
     def test_singular_matrix_gets_a_consistent_rhs(self) -> None:
         self.assertEqual(self.report("solve", "gallery:neumann7:8")["rhs"], "sine")
+
+    def test_coordinates_give_the_block_size(self) -> None:
+        words = ("solve", "gallery:poisson5:4", "--coords", self.save("xy", "".join(f"{i} 0.5\n" for i in range(8))))
+        self.assertRegex(self.cairn(*words)[0], r"(?s)8 in 2D.*block size is taken to be 2")
+        self.assertEqual(self.report(*words)["block_size"], 2)
+
+    def test_gallery_coordinates_are_those_of_the_grid(self) -> None:
+        text = "".join(f"{x} {y} {z + 1}\n" for z in range(6) for y in range(6) for x in range(6))
+        words = ("solve", "gallery:elasticity:6", "--set", "max_coarse_rows=100", "--coords")
+        checksums = {self.report(*words, name)["hierarchy_checksum"] for name in ("gallery", self.save("xyz", text))}
+        self.assertEqual(len(checksums), 1)
+
+    @needs_data
+    def test_companions_of_a_real_system(self) -> None:
+        bar = ("solve", MATRICES / "bar.mtx.gz")
+        self.assertEqual(self.report(*bar, "--coords", MATRICES / "bar_coords.mtx.gz")["block_size"], 3)
+        self.assertIn("6 vectors", self.cairn(*bar, "--near-nullspace", MATRICES / "bar_nullspace.mtx.gz")[0])
+
+    def test_declared_null_space(self) -> None:
+        for space in ("constant", self.save("ones", "1\n" * 64)):
+            self.assertEqual(self.report("solve", "gallery:neumann7:4", "--nullspace", space)["rhs"], "sine")
+        self.assertRegex(self.report("solve", POISSON, "--nullspace", "none")["config"], "null_space ?= ?NONE")
+
+    @needs_mpi
+    def test_partition_leaves_files_in_the_order_of_the_matrix(self) -> None:
+        owners = [i * i % 7 % 3 for i in range(64)]
+        (self.folder / "raw").write_bytes(struct.pack("64i", *owners))
+        self.save("rows", "".join(f"{owner}\n" * 3 for owner in owners))
+        self.save("xyz", "".join(f"{i % 4} {i // 4 % 4} {i // 16}\n" for i in range(64)))
+        solid = ("solve", "gallery:elasticity:4", "--rtol", 1e-11)
+        self.cairn(*solid, "--rhs", "random", "-o", "one.mtx")
+        self.cairn(*solid, "--rhs", "random", "--coords", "xyz", "--partition", "raw", "-o", "x.mtx", ranks=3)
+        self.assert_close(self.vector("x.mtx"), self.vector("one.mtx"))
+        again = self.report(*solid, "--rhs", "random", "--guess", "x.mtx", "--partition", "rows", ranks=4)
+        self.assertEqual((again["iterations"], again["levels"][0]["ranks"]), (0, 3))
 
     def test_profile(self) -> None:
         self.assertRegex(self.cairn("solve", POISSON, "--profile")[0], r"(?s)GB/s +of copy\nsetup.*\nsolve")
@@ -145,6 +184,14 @@ class CommandLine(unittest.TestCase):
             "cut.mtx:5: the file ends after 2 of 3": ["solve", self.save("cut.mtx", DIAGONAL[:-6])],
             "b:3: the file ends after 2 of 3": ["solve", matrix, "--rhs", self.save("b", "1\n2\n")],
             "nodes of 2 unknowns": ["solve", matrix, "--block-size", "2"],
+            "for 2 nodes, but the matrix has 3": ["solve", matrix, "--coords", self.save("two", "0 0\n1 1\n")],
+            "ragged:2: this row has 1 numbers": ["solve", matrix, "--coords", self.save("ragged", "0 0\n1\n2 2\n")],
+            "wide:1: the table has 4 columns": ["solve", matrix, "--coords", self.save("wide", "0 0 0 0\n")],
+            "solids have coordinates": ["solve", matrix, "--coords", "gallery"],
+            "two:3: the file ends after 2 of 3 rows": ["solve", matrix, "--near-nullspace", "two"],
+            "a.mtx:2: the table has 3 rows, but 1728": ["solve", POISSON, "--nullspace", matrix],
+            "is 1, but the ranks are 0 to 0": ["solve", matrix, "--partition", self.save("owners", "0\n1\n0\n")],
+            "the partition has 2 entries": ["solve", matrix, "--partition", "b"],
             "absent/x: cannot write": ["solve", matrix, "-o", "absent/x"],
             "caf\ufffd \u00e9: cannot open": ["info", os.fsdecode(b"caf\xe9 \xc3\xa9")],
             "is called 'nothing'": ["options", "nothing"],

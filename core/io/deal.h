@@ -30,6 +30,8 @@ void pile_free(Ctx *c, Pile *pile);
 Global *starts_of(Ctx *c, int64_t mine);
 /* Collective. The starts of nearly equal shares of whole nodes. */
 Global *even_starts(Ctx *c, Global rows, int rows_per_node);
+/* Collective. Starts that give rank 0 every item. */
+static inline Global *root_starts(Ctx *c) { return starts_of(c, c->rank == 0 ? INT64_MAX : 0); }
 
 /* Gives the next entries, which last until the next call, and their number; 0 at the end or after a failure. */
 typedef int64_t EntryReader(void *reader, const Entry **entries);

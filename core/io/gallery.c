@@ -83,6 +83,13 @@ static double write_rows(System *s, const Problem *problem, const Grid *grid) {
   return sum;
 }
 
+static void write_coordinates(System *s, const Problem *problem, const Grid *grid) {
+  s->dimensions = problem->dimensions;
+  s->coordinates = HOST_NEW(s->c, double, (grid->last - grid->first) * s->dimensions);
+  for (Global i = grid->first; s->coordinates && i < grid->last; i++)
+    problem->position(grid, i, s->coordinates + (i - grid->first) * s->dimensions);
+}
+
 int gallery_load(System *s, const char *text) {
   Ctx *c = s->c;
   SCOPE(scope, c);
@@ -103,6 +110,7 @@ int gallery_load(System *s, const char *text) {
   grid.first = s->starts[c->rank] / problem->block;
   grid.last = s->starts[c->rank + 1] / problem->block;
   if (problem->prepare && grid.first < grid.last) problem->prepare(&scope, &grid);
+  if (problem->position) write_coordinates(s, problem, &grid);
   facts->sum = write_rows(s, problem, &grid);
   facts->entries = sum_over_ranks(c, facts->entries);
   return reduce_reals(c, REDUCE_SUM, &facts->sum, 1);

@@ -258,29 +258,8 @@ int market_load(System *s, Input *in) {
   return agree(c);
 }
 
-static void begin_vector(Reader *r, Global length) {
-  Input *in = r->in;
-  Header *h = &r->header;
-  if (!market_find_banner(in)) {
-    *h = (Header){.is_array = true, .rows = length, .columns = 1, .stored = length};
-    return;
-  }
-  if (market_read_header(in, h)) return;
-  if (h->is_array && h->rows == 1) {
-    h->rows = h->columns;
-    h->columns = 1;
-  }
-  if (h->field == FIELD_COMPLEX) input_fail(in, "the vector is complex, and Cairn solves real systems");
-  if (h->columns != 1)
-    input_fail(in, "expected a vector, but found a matrix of %lld x %lld", (long long)h->rows, (long long)h->columns);
-  if (h->rows != length)
-    input_fail(in, "the vector has length %lld, but %lld is needed", (long long)h->rows, (long long)length);
-  input_skip_line(in);
-}
-
-int market_read_vector(Ctx *c, Input *in, const Global *starts, Pile *pile) {
-  Reader r = {.in = in};
-  if (c->rank == 0) begin_vector(&r, starts[c->size]);
+int market_read_entries(Ctx *c, Input *in, const Header *header, const Global *starts, Pile *pile) {
+  Reader r = {.in = in, .header = *header};
   if (!deal_entries(c, starts, read_entries, &r, pile) && c->rank == 0) expect_end(&r);
   mem_free(c, r.batch);
   return agree(c);

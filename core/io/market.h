@@ -1,4 +1,4 @@
-/* The text of a Matrix Market file, with AmgX's extensions. Not collective. */
+/* The text of a Matrix Market file, with AmgX's extensions. Not collective, unless marked. */
 #pragma once
 
 #include "core/io/system.h"
@@ -7,6 +7,7 @@ typedef struct {
   Field field;
   Symmetry symmetry;
   bool is_array, is_vector;
+  bool is_plain;                         /* a table with no banner */
   bool has_diagonal, has_rhs, has_guess; /* AmgX's sections after the entries */
   int base;
   int64_t block_rows, block_columns;
@@ -18,6 +19,8 @@ typedef struct {
 bool market_find_banner(Input *in);
 /* Reads from the banner to the sizes, and stops on the line of the sizes. */
 int market_read_header(Input *in, Header *header);
+/* Collective. Reads the rest of a file that holds only entries, and adds this rank's to `pile`. */
+int market_read_entries(Ctx *c, Input *in, const Header *header, const Global *starts, Pile *pile);
 
 typedef struct {
   Global row, column;

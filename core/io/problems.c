@@ -338,15 +338,21 @@ static int elasticity_row(const Grid *g, Global i, Global *columns, double *valu
   return (int)length;
 }
 
-const Problem gallery_problems[] = {{"poisson5", 256, 2, 1, true, poisson5_row, NULL, NULL},
-                                    {"poisson7", 40, 3, 1, true, poisson7_row, NULL, NULL},
-                                    {"poisson27", 32, 3, 1, true, poisson27_row, NULL, NULL},
-                                    {"neumann7", 40, 3, 1, true, neumann7_row, NULL, NULL},
-                                    {"aniso2d", 256, 2, 1, true, aniso2d_row, NULL, NULL},
-                                    {"reservoir", 40, 3, 1, true, reservoir_row, reservoir_prepare, NULL},
-                                    {"convdiff", 40, 3, 1, false, convdiff_row, NULL, NULL},
-                                    {"tets", 32, 3, 1, true, tets_row, tets_prepare, NULL},
-                                    {"particles", 20, 3, 1, true, particles_row, particles_prepare, particles_in_cell},
-                                    {"elasticity", 16, 3, 3, true, elasticity_row, elasticity_prepare, NULL},
-                                    {"small", 50, 3, 1, true, poisson7_row, NULL, NULL},
-                                    {0}};
+static void elasticity_position(const Grid *g, Global i, double *coordinates) {
+  Point above_clamp = moved(locate(g->side, i), (Point){0, 0, 1});
+  for (int d = 0; d < 3; d++) coordinates[d] = (double)along(above_clamp, d);
+}
+
+const Problem gallery_problems[] = {
+    {"poisson5", 256, 2, 1, true, poisson5_row, NULL, NULL},
+    {"poisson7", 40, 3, 1, true, poisson7_row, NULL, NULL},
+    {"poisson27", 32, 3, 1, true, poisson27_row, NULL, NULL},
+    {"neumann7", 40, 3, 1, true, neumann7_row, NULL, NULL},
+    {"aniso2d", 256, 2, 1, true, aniso2d_row, NULL, NULL},
+    {"reservoir", 40, 3, 1, true, reservoir_row, reservoir_prepare, NULL},
+    {"convdiff", 40, 3, 1, false, convdiff_row, NULL, NULL},
+    {"tets", 32, 3, 1, true, tets_row, tets_prepare, NULL},
+    {"particles", 20, 3, 1, true, particles_row, particles_prepare, particles_in_cell},
+    {"elasticity", 16, 3, 3, true, elasticity_row, elasticity_prepare, NULL, elasticity_position},
+    {"small", 50, 3, 1, true, poisson7_row, NULL, NULL},
+    {0}};

@@ -28,6 +28,8 @@ typedef struct {
   void (*prepare)(Scope *scope, Grid *grid);
   /* NULL for one. */
   int (*rows_in_cell)(Global cell);
+  /* Solids have it: writes the coordinates of node i. */
+  void (*position)(const Grid *grid, Global i, double *coordinates);
 } Problem;
 
 extern const Problem gallery_problems[]; /* ends with a NULL name */

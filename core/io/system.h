@@ -11,6 +11,8 @@ typedef enum { FIELD_REAL, FIELD_INTEGER, FIELD_PATTERN, FIELD_COMPLEX, FIELD_CO
 typedef enum { GENERAL, SYMMETRIC, SKEW_SYMMETRIC, HERMITIAN, SYMMETRY_COUNT } Symmetry;
 extern const char *const field_names[FIELD_COUNT], *const symmetry_names[SYMMETRY_COUNT];
 
+typedef enum { FORMAT_MARKET, FORMAT_PETSC, FORMAT_GALLERY } Format;
+
 /* Rank 0 collects these, and the other ranks get a copy. */
 typedef struct {
   Global rows, columns;
@@ -27,15 +29,23 @@ typedef struct {
 typedef struct {
   cairn_system shown;
   Ctx *c;
-  const char *source; /* while loading */
+  const char *source;     /* while loading */
+  Global coordinate_rows; /* likewise */
+  Format format;
   Facts facts;
   Global *starts; /* of each rank's scalar rows */
   int entry_side; /* above 1 where entries are dense blocks */
   Offset *offsets;
   Global *columns;
-  double *values, *rhs, *guess;
+  double *values, *rhs, *guess, *coordinates;
+  int dimensions;
+  int32_t *node_owners, *row_owners; /* under a partition; the rows are those of `offsets` */
 } System;
 
+/* Collective. Opens a file on rank 0. */
+int system_open(Ctx *c, Input *in, const char *path);
+/* Brings `shown` up to date. */
+void system_show(System *s);
 /* Collective. Sends rank 0's facts to all, and divides the rows. */
 int system_share_rows(System *s);
 static inline int64_t system_local_rows(const System *s) { return s->starts[s->c->rank + 1] - s->starts[s->c->rank]; }
@@ -48,8 +58,6 @@ Global *vector_starts(Ctx *c, int64_t local_rows, const double *values);
 int gallery_load(System *s, const char *text);
 
 int market_load(System *s, Input *in);
-/* Collective. Adds to `pile` this rank's entries of a vector. */
-int market_read_vector(Ctx *c, Input *in, const Global *starts, Pile *pile);
 
 /* Whether the file starts like PETSc's. */
 bool petsc_recognise(Input *in);

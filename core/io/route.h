@@ -1,0 +1,19 @@
+/* Sends each of a rank's items to an owner of its own. Items arrive in the order of their ranks, and of each rank's
+ * list. All arrays are host memory. */
+#pragma once
+
+#include "core/comm.h"
+#include "core/memory.h"
+
+typedef struct {
+  int64_t count, arrivals; /* of items, with those that stay */
+  const int64_t *order;    /* the items, grouped by owner */
+  Peers to, from;
+  int64_t staying, staying_out, staying_in; /* how many stay, and where their run starts on each side */
+} Route;
+
+/* Collective. The route lives in the scope. Every owner must be a rank. */
+int route_create(Scope *scope, const int32_t *owners, int64_t count, Route *route);
+/* Collective, like the next. */
+int route_forward(Ctx *c, const Route *route, size_t item_bytes, const void *items, void *arrived);
+int route_back(Ctx *c, const Route *route, size_t item_bytes, const void *arrived, void *items);
