@@ -12,6 +12,7 @@ AMGX_RC AMGX_matrix_destroy(AMGX_matrix_handle mtx) {
   Matrix *A = (Matrix *)mtx;
   REQUIRE(A, "the matrix is NULL");
   cairn_matrix_release(A->entries);
+  free(A->coordinates);
   object_destroy(&A->base);
   return AMGX_RC_OK;
 }
@@ -36,7 +37,8 @@ AMGX_RC AMGX_matrix_upload_all(AMGX_matrix_handle mtx, int n, int nnz, int block
   cairn_matrix *entries;
   TRY(context_outcome(context, cairn_matrix_create(&entries, context, &csr)));
   cairn_matrix_release(A->entries);
-  *A = (Matrix){A->base, entries, n, nnz, block_dimx};
+  A->entries = entries, A->rows = n, A->nonzeros = nnz, A->block_size = block_dimx;
+  if (A->nodes != n) A->dimensions = 0;
   return AMGX_RC_OK;
 }
 
@@ -63,9 +65,15 @@ AMGX_RC AMGX_matrix_vector_multiply(AMGX_matrix_handle mtx, AMGX_vector_handle x
 }
 
 AMGX_RC AMGX_matrix_attach_geometry(AMGX_matrix_handle mtx, double *geox, double *geoy, double *geoz, int n) {
-  const Matrix *A = (const Matrix *)mtx;
-  (void)geoz;
+  Matrix *A = (Matrix *)mtx;
   REQUIRE(A && geox && geoy, "the matrix, or its x or y coordinates, are NULL");
   REQUIRE(n > 0 && (!A->entries || n == A->rows), "there are %d points for a matrix of %d rows", n, A->rows);
+  const double *axes[] = {geox, geoy, geoz};
+  int dimensions = geoz ? 3 : 2;
+  double *coordinates = realloc(A->coordinates, sizeof *coordinates * dimensions * n);
+  if (!coordinates) return REFUSE(AMGX_RC_NO_MEMORY, "out of host memory");
+  for (int64_t i = 0; i < n; i++)
+    for (int d = 0; d < dimensions; d++) coordinates[i * dimensions + d] = axes[d][i];
+  A->coordinates = coordinates, A->nodes = n, A->dimensions = dimensions;
   return AMGX_RC_OK;
 }

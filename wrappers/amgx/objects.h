@@ -43,6 +43,8 @@ typedef struct {
   Object base;
   cairn_matrix *entries; /* NULL before the first upload */
   int rows, nonzeros, block_size;
+  double *coordinates; /* on the host, node after node */
+  int nodes, dimensions;
 } Matrix;
 
 typedef struct {

@@ -46,6 +46,7 @@ AMGX_RC AMGX_solver_setup(AMGX_solver_handle slv, AMGX_matrix_handle mtx) {
   REQUIRE(A->entries, "no matrix has been uploaded");
   s->length = 0;
   TRY(solver_outcome(s->inner, cairn_set_matrix(s->inner, A->entries, NULL)));
+  TRY(solver_outcome(s->inner, cairn_set_coordinates(s->inner, A->nodes, A->dimensions, A->coordinates)));
   TRY(solver_outcome(s->inner, cairn_setup(s->inner)));
   s->length = matrix_length(A);
   return AMGX_RC_OK;
