@@ -25,7 +25,7 @@ def preferential_edges(rng: Random, nodes: int, links: int) -> Array:
 
 def grid_edges(rng: Random, nodes: int) -> Array:
     grid = Grid(uniform_axes(counts_for(nodes, [1, rng.uniform(1, 2)])))
-    return np.column_stack([grid.left, grid.right])[grid.interior]
+    return np.column_stack([grid.left[grid.interior], grid.right[grid.interior]])
 
 
 def singular(rng: Random, graph: Matrix) -> Problem:
