@@ -8,29 +8,36 @@
 C_LINKAGE_BEGIN
 
 enum { MOST_LEVELS = 100 };
-typedef enum { V_CYCLE, W_CYCLE, F_CYCLE } Cycle;
+typedef enum { V_CYCLE, W_CYCLE, F_CYCLE, CG_CYCLE, FLEXIBLE_CG_CYCLE } Cycle;
 
 typedef struct {
   Operator *A;     /* the first level's is the parent's, unless it is scaled */
   Operator *P, *R; /* from and to the next level */
   Solver *solver;  /* the smoother, or the last level's direct solver */
   bool solves;     /* it is the latter */
+  Solver *krylov;  /* in a CG cycle, what visits this level */
   Vec b, x, r;
+  Vec e, Ae; /* with error scaling */
 } Level;
 
 typedef struct {
   const Node *smoother, *coarse_solver;
   int scaling, cycle, presweeps, postsweeps, finest_sweeps, coarsest_sweeps;
+  int cycle_iters, error_scaling, scaling_smoother_steps;
   int max_levels, max_coarse_rows, min_coarse_rows, dense_lu_num_rows, dense_lu_max_rows, print_grid_stats;
   double coarsen_threshold;
   Coarsening coarsening;
-  Vec weight; /* with scaling; the first level then has b and x of its own */
+  double *scalars; /* of the error scaling */
+  Scales scales;   /* with scaling; the first level then has b and x of its own */
   int depth;
   Level levels[MOST_LEVELS];
 } Amg;
 
 extern const SolverType amg_type;
 
+/* The method's setup and its cycles. */
+void cycle_prepare(Solver *s);
+void cycle_apply(Solver *s, Apply apply);
 /* Collective. Builds the levels and their solvers. */
 void hierarchy_build(Solver *s);
 void hierarchy_free(Solver *s);

@@ -5,8 +5,8 @@
 
 C_LINKAGE_BEGIN
 
-typedef enum { CLASSICAL, SMOOTHED_AGGREGATION } Algorithm;
-typedef enum { PMIS, HMIS } Selector;
+typedef enum { CLASSICAL, SMOOTHED_AGGREGATION, AGGREGATION } Algorithm;
+typedef enum { PMIS, HMIS, SIZE_2, SIZE_4, SIZE_8, MULTI_PAIRWISE } Selector;
 typedef enum { EXTENDED, MULTIPASS } Interpolator;
 enum { SAME_SELECTOR }; /* the first choice of aggressive_selector; a Selector is one less than the others */
 
@@ -14,6 +14,7 @@ typedef struct {
   int algorithm, strength, selector, interpolator, interp_max_elements;
   double strength_threshold, max_row_sum, prolongator_damping;
   int aggressive_levels, aggressive_selector, aggressive_interpolator;
+  int aggregation_passes, weight_formula, aggregation_edge_weight_component, max_matching_iterations, merge_singletons;
 } Coarsening;
 
 typedef struct {

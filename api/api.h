@@ -21,7 +21,6 @@ void text_add(Text *text, const char *format, ...) __attribute__((format(printf,
 void text_clear(Text *text);
 
 typedef enum { COORDINATES, NEAR_NULL_SPACE, NULL_SPACE, COMPANIONS } Companion;
-enum { MOST_NULL_VECTORS = 256 };
 
 struct cairn_solver {
   Ctx *c;
@@ -33,6 +32,10 @@ struct cairn_solver {
   int attempt; /* which of AUTO's choices that is */
   Mat *A, *approximation;
   Vec companions[COMPANIONS]; /* as given; with no columns if not */
+  Mat *nodal;                 /* the approximation, in blocks if the coordinates show them */
+  Vec rigid_modes;            /* from the coordinates */
+  NullSpace null;
+  bool searched; /* for the null vectors that take long to find */
   Operator *op, *inner;
   Solver *root;
   Record record;
@@ -60,6 +63,15 @@ void drop_setup(cairn_solver *s);
 /* For another matrix or configuration, AUTO starts from its first choice again. */
 void start_over(cairn_solver *s);
 void refresh_notes(cairn_solver *s);
+
+/* Collective. The first two do nothing where their work is done; the second needs the tree. */
+void find_modes(cairn_solver *s);
+void find_null_space(cairn_solver *s);
+/* For a solve that has failed: a constant on each floating piece of A, or one that its transpose sends to zero. */
+bool find_more_null_space(cairn_solver *s);
+void forget_knowledge(cairn_solver *s);
+/* The near-null space for the hierarchy, or NULL. */
+const Vec *modes_of(const cairn_solver *s);
 
 /* The tree for the solver's matrix: as configured, or AUTO's choice for its attempt. NULL after a failure. */
 Node *choose_tree(cairn_solver *s);

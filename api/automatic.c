@@ -45,7 +45,7 @@ static bool is_worth_separating(const Mat *A, bool definite) {
 
 /* With a unit diagonal no entry of a definite matrix exceeds one, so a larger spread is the work of uneven scaling. */
 static bool is_unevenly_scaled(const Mat *A, bool definite) {
-  return definite && A->facts.mean_spread * (double)A->space->total > (double)A->facts.entries;
+  return definite && A->facts.mean_spread * (double)all_unknowns(A) > (double)A->facts.entries;
 }
 
 static void choose_hierarchy(Text *choice, const Mat *A, bool definite, bool may_aggregate) {

@@ -30,7 +30,7 @@ static Vec import_table(Ctx *c, const Table *table, int64_t rows, int columns, c
   check_shape(c, table, rows, columns, values);
   if (failed(c) || !columns) return (Vec){0};
   SCOPE(scope, c);
-  Vec kept = {c, NEW(c, double, rows *columns), (Index)rows, columns, DOUBLE};
+  Vec kept = vec_create_wide(c, (Index)rows, columns);
   if (table->by_row)
     mem_copy_any(c, kept.data, values, vec_bytes(&kept));
   else

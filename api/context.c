@@ -111,8 +111,8 @@ static void multiply(Mat *A, const double *x, double *y) {
   Ctx *c = A->c;
   SCOPE(scope, c);
   if (A->rows && (!x || !y)) fail(c, CAIRN_ERROR_ARGUMENT, "%s is NULL on rank %d", x ? "y" : "x", c->rank);
-  HELD_VEC Vec product = vec_create(c, A->rows, DOUBLE);
-  const Vec given = {c, (void *)scope_resident(&scope, x, vec_bytes(&product)), A->rows, 1, DOUBLE};
+  HELD_VEC Vec product = vec_create(c, own_unknowns(A), DOUBLE);
+  const Vec given = {c, (void *)scope_resident(&scope, x, vec_bytes(&product)), product.rows, 1, DOUBLE};
   Operator plain = op_plain(A);
   op_multiply(&plain, DOUBLE, &given, &product, (Extras){0});
   if (!agree(c)) mem_copy_any(c, y, product.data, vec_bytes(&product));
@@ -128,6 +128,6 @@ int cairn_matrix_multiply(cairn_matrix *matrix, const double *x, double *y) {
 void cairn_matrix_describe(const cairn_matrix *matrix, cairn_matrix_info *info) {
   if (!matrix || !info) return;
   const Mat *A = matrix->A;
-  *info = (cairn_matrix_info){A->space->total,      A->facts.entries, A->rows,
+  *info = (cairn_matrix_info){all_unknowns(A),      A->facts.entries, own_unknowns(A),
                               A->facts.longest_row, A->symmetric,     A->facts.zero_row_sums};
 }

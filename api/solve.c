@@ -8,12 +8,12 @@ static const double LARGEST_INCONSISTENCY = 1e-6;
 static const double LARGEST_USEFUL_RESIDUAL = 1e-4;
 
 static Norms check_vector(const Vec *v, const Mat *A, const char *name) {
-  const Space *space = A->space;
-  Norms norms = vec_norms(v, space->first);
-  int rank = count_below(space->range, v->c->size + 1, norms.bad_row + 1) - 1;
+  Norms norms = vec_norms(v, first_unknown(A));
+  const Global *range = A->space->range;
+  int rank = count_below(range, v->c->size + 1, MAX(norms.bad_row, 0) / A->block.rows + 1) - 1;
   if (norms.bad_row >= 0 && A->renumbered)
     fail(v->c, CAIRN_ERROR_ARGUMENT, "%s has a NaN or infinity in entry %lld of rank %d", name,
-         (long long)(norms.bad_row - space->range[rank]), rank);
+         (long long)(norms.bad_row - range[rank] * A->block.rows), rank);
   else if (norms.bad_row >= 0)
     fail(v->c, CAIRN_ERROR_ARGUMENT, "%s has a NaN or infinity in row %lld (counting from 0)", name,
          (long long)norms.bad_row);
@@ -38,36 +38,57 @@ static bool escalate(cairn_solver *s) {
   return !ensure_setup(s);
 }
 
+/* Collective. Removes what lies outside the range of A, as far as that is known, and returns its share of b. */
+static double make_consistent(const cairn_solver *s, const Vec *given, double norm, Vec *b) {
+  if (!s->null.of_transpose || norm == 0) return 0;
+  HELD_VEC Vec removed = vec_create(s->c, given->rows, DOUBLE);
+  if (!b->c) *b = vec_create(s->c, given->rows, DOUBLE);
+  vec_copy(b, given, 1);
+  null_space_remove(&s->null, b);
+  vec_update(&(Update){&removed, {{given, {1}}, {b, {-1}}}});
+  return vec_norms(&removed, 0).l2 / norm;
+}
+
+/* Collective. Whether the failure may come from a part of b that no x can match, and more of that part is now known. */
+static bool finds_cause_in_b(cairn_solver *s) {
+  const Record *record = &s->record;
+  const bool far_off = record->status == CAIRN_ROUNDING_LIMIT && record->residual > 1e-12 * record->rhs_norm;
+  if (!(far_off || is_setback(record->status)) || record->iterations >= s->root->options.max_iters ||
+      !find_more_null_space(s))
+    return false;
+  text_add(
+      &s->changes,
+      "The solve ended as %s after %d iterations; Cairn then found a null space of dimension %d, and started again.\n",
+      cairn_status_name(record->status), record->iterations, s->null.count);
+  refresh_notes(s);
+  return true;
+}
+
 static void solve(cairn_solver *s, const double *given_b, double *given_x, bool zero_guess) {
   Ctx *c = s->c;
   SCOPE(scope, c);
-  const Space *space = s->A->space;
-  if (space->n && (!given_b || !given_x))
+  const Index rows = own_unknowns(s->A);
+  if (rows && (!given_b || !given_x))
     fail(c, CAIRN_ERROR_ARGUMENT, "%s is NULL on rank %d", given_b ? "x" : "b", c->rank);
-  HELD_VEC Vec x = vec_create(c, space->n, DOUBLE), projected = {0};
-  Vec b = {c, (void *)scope_resident(&scope, given_b, vec_bytes(&x)), space->n, 1, DOUBLE};
+  HELD_VEC Vec x = vec_create(c, rows, DOUBLE), projected = {0};
+  const Vec b = {c, (void *)scope_resident(&scope, given_b, vec_bytes(&x)), rows, 1, DOUBLE};
   if (!zero_guess) mem_copy_any(c, x.data, given_x, vec_bytes(&x));
-  Norms norms = check_vector(&b, s->A, "b");
+  const double norm = check_vector(&b, s->A, "b").l2;
   if (!zero_guess) zero_guess = check_vector(&x, s->A, "the first guess x").largest == 0;
   if (failed(c)) return;
 
-  const bool singular = s->A->symmetric && s->A->facts.zero_row_sums;
-  double inconsistency = 0;
-  if (singular && norms.l2 > 0) {
-    double mean = vec_sum(&b, norms.largest) / (double)space->total;
-    inconsistency = fabs(mean) * sqrt((double)space->total) / norms.l2;
-    projected = vec_create(c, space->n, DOUBLE);
-    vec_copy(&projected, &b, 1);
-    vec_shift(&projected, -mean);
-    b = projected;
-  }
-  Operator exact = op_plain(s->A);
+  const Operator exact = op_plain(s->A);
+  double inconsistency = make_consistent(s, &b, norm, &projected);
   s->record.iterations = 0;
-  do {
-    converge_in_all_rows(s->root, &(Problem){&exact, &b, &x, zero_guess, s->root->options.max_iters, singular},
-                         &s->record);
-    zero_guess = false;
-  } while (!agree(c) && is_setback(s->record.status) && escalate(s));
+  for (bool again = true; again;) {
+    const Problem problem = {&exact,     projected.c ? &projected : &b, &x,
+                             zero_guess, s->root->options.max_iters,    s->null.count ? &s->null : NULL};
+    converge_in_all_rows(s->root, &problem, &s->record);
+    if (agree(c)) break;
+    /* An x that went after such a part is of no use. */
+    if ((zero_guess = finds_cause_in_b(s))) inconsistency = make_consistent(s, &b, norm, &projected);
+    again = zero_guess || (is_setback(s->record.status) && escalate(s));
+  }
   s->result.peak_bytes = max_over_ranks(c, c->peak_bytes);
   mem_copy_any(c, given_x, x.data, vec_bytes(&x)); /* all ranks have just agreed that there is no error */
   if (agree(c)) {
@@ -108,10 +129,9 @@ static int solve_and_judge(cairn_solver *s, const double *b, double *x, bool zer
   print_solve(s);
   if (is_success(s)) return 0;
   if (result->status == CAIRN_INCONSISTENT)
-    return error_set(
-        &s->error, result->status,
-        "the rows of A sum to zero, so b must too, but %.2g of its norm is a constant; x solves for the rest",
-        result->inconsistency);
+    return error_set(&s->error, result->status,
+                     "A is singular, and %.2g of the norm of b lies outside its range; x solves for the rest",
+                     result->inconsistency);
   return error_set(&s->error, result->status,
                    "the solve ended as %s after %d iterations, with a relative residual of %.3g",
                    cairn_status_name(result->status), result->iterations, result->relative_residual);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "api/api.h"
+#include "core/blocks.h"
 #include "core/gpu.h"
 
 enum { LONGEST_CONFIG = 16 << 20 };
@@ -40,6 +41,7 @@ void drop_setup(cairn_solver *s) {
 
 void start_over(cairn_solver *s) {
   drop_setup(s);
+  forget_knowledge(s);
   text_clear(&s->changes);
   s->attempt = 0, s->first_checksum = 0, s->result.setup_seconds = 0;
   refresh_notes(s);
@@ -167,6 +169,7 @@ void cairn_destroy(cairn_solver *s) {
   if (!s) return;
   solver_enter(s, NULL);
   drop_setup(s);
+  forget_knowledge(s);
   mat_release(s->approximation);
   mat_release(s->A);
   for (int k = 0; k < COMPANIONS; k++) vec_free(&s->companions[k]);
@@ -210,7 +213,7 @@ int cairn_set_matrix(cairn_solver *s, cairn_matrix *A, cairn_matrix *approximati
     fail(c, CAIRN_ERROR_ARGUMENT, "the matrix is NULL on rank %d", c->rank);
   else if (A->c != c || approximation->c != c)
     fail(c, CAIRN_ERROR_ARGUMENT, "the matrix belongs to another context than the solver");
-  else if (A->A->rows != approximation->A->rows)
+  else if (own_unknowns(A->A) != own_unknowns(approximation->A))
     fail(c, CAIRN_ERROR_ARGUMENT, "the two matrices have different rows on rank %d", c->rank);
   if (!agree(c) && A) adopt(s, A->A, approximation->A);
   return solver_leave(s);
@@ -223,11 +226,11 @@ static void list_levels(cairn_solver *s) {
   const Level *last = amg ? &amg->levels[amg->depth - 1] : NULL;
   if (last && amg->coarse_solver && !last->solves)
     text_add(&s->changes, "Coarsening ended at %lld rows, too many to invert, so that level is only relaxed.\n",
-             (long long)last->A->A->space->total);
+             (long long)all_unknowns(last->A->A));
   s->result.operator_complexity = s->result.grid_complexity = amg ? 0 : 1;
   for (int l = 0; l < s->level_count; l++) {
     const Mat *A = amg->levels[l].A->A;
-    s->levels[l] = (cairn_level){A->space->total, A->facts.entries, space_ranks_in_use(A->space)};
+    s->levels[l] = (cairn_level){all_unknowns(A), A->facts.entries, space_ranks_in_use(A->space)};
     s->result.grid_complexity += (double)s->levels[l].rows / (double)s->levels[0].rows;
     s->result.operator_complexity += (double)s->levels[l].nonzeros / (double)MAX(s->levels[0].nonzeros, 1);
   }
@@ -235,8 +238,8 @@ static void list_levels(cairn_solver *s) {
 
 /* Collective. */
 static void create_operators(cairn_solver *s) {
-  bool separate = ((const Options *)s->tree->common)->separate_unknowns && s->approximation->unknowns_per_node > 1;
-  HELD Mat *inner = separate ? mat_separate_unknowns(s->approximation) : mat_retain(s->approximation);
+  bool separate = ((const Options *)s->tree->common)->separate_unknowns && !is_scalar(s->nodal->block);
+  HELD Mat *inner = separate ? mat_separate_unknowns(s->nodal) : mat_retain(s->nodal);
   s->op = op_create(s->c, s->A, true);
   s->inner = inner == s->A ? s->op : op_create(s->c, inner, true);
 }
@@ -249,15 +252,25 @@ int ensure_setup(cairn_solver *s) {
   const char *stage = c->profile ? c->profile->stage : NULL;
   if (c->profile) c->profile->stage = "setup";
   double start = wall_seconds();
-  s->tree = choose_tree(s);
+  find_modes(s);
+  if (!agree(c)) s->tree = choose_tree(s);
+  if (!agree(c) && s->tree) find_null_space(s);
   if (!agree(c) && s->tree) create_operators(s);
-  s->root = solver_create_root(c, s->tree, s->op, s->inner, s->monitor, s->monitor_user);
+  s->root = solver_create_root((Solver){.node = s->tree,
+                                        .c = c,
+                                        .op = s->op,
+                                        .inner = s->inner,
+                                        .monitor = s->monitor,
+                                        .monitor_user = s->monitor_user,
+                                        .modes = modes_of(s),
+                                        .nullity = s->null.count});
   mem_wait(c);
   if (c->profile) c->profile->stage = stage;
   s->result.setup_seconds += wall_seconds() - start;
   int64_t peak = max_over_ranks(c, c->peak_bytes);
   if (failed(c)) {
     drop_setup(s);
+    forget_knowledge(s);
     return c->error.code;
   }
   s->result.peak_bytes = peak;

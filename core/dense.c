@@ -10,12 +10,15 @@ INLINE double scale_for(double magnitude) { return magnitude > 0 ? power_of_two(
 TEAM_KERNEL(spread_rows, Csr A; Index n; const double *magnitude; double *dense;) {
   EACH_ENTRY (t, p, a.A.row[i])
     a.dense[(Offset)i * a.n + a.A.col[p]] = scale_for(a.magnitude[i]) * a.A.val[p] * scale_for(a.magnitude[a.A.col[p]]);
+  team_wait(t);
+  if (!t.lane && a.magnitude[i] == 0) a.dense[(Offset)i * a.n + i] = 1; /* an empty row need not make it singular */
 }
 
 KERNEL(set_identity, Index n; double *dense;) { a.dense[i] = i % (a.n + 1) == 0; }
 
 KERNEL(unscale, Index n; const double *magnitude; double *inverse;) {
-  a.inverse[i] = scale_for(a.magnitude[i / a.n]) * a.inverse[i] * scale_for(a.magnitude[i % a.n]);
+  const double row = a.magnitude[i / a.n], column = a.magnitude[i % a.n];
+  a.inverse[i] = row == 0 || column == 0 ? 0 : scale_for(row) * a.inverse[i] * scale_for(column);
 }
 
 TALLY_KERNEL(largest_row_sum, 0, 1, Index n; const double *dense;) {
@@ -45,7 +48,7 @@ void dgemm_(const char *form_a, const char *form_b, const int *m, const int *n, 
             const int *ldc, size_t length_a, size_t length_b);
 
 /* A singular value of the scaled matrix below this is taken for rounding. */
-static const double NOISE = 3e-14;
+static const double NOISE = 3e-14, NULL_VECTOR_NOISE = 1e-7;
 enum { LARGEST_ON_HOST = 512 }; /* beyond it, cuSOLVER repays the time that it takes to load */
 
 static double *scaled_dense(Scope *scope, const Mat *A, const double *magnitude) {
@@ -67,7 +70,7 @@ static int solve_on_host(Scope *scope, int n, double *A, double *B) {
 }
 
 /* By LU. False if the matrix is singular, or close enough that rounding may have hidden it. */
-static bool invert(const Mat *A, const double *magnitude, double *inverse) {
+static bool invert(const Mat *A, const double *magnitude, double noise, double *inverse) {
   Ctx *c = A->c;
   SCOPE(scope, c);
   int n = A->rows, zero_pivot = 0;
@@ -83,10 +86,10 @@ static bool invert(const Mat *A, const double *magnitude, double *inverse) {
   }
   uint64_t *largest = TEMP_ZEROS(scope, uint64_t, 1);
   LAUNCH_TALLY(c, largest_row_sum, n, MAX_TEAM, largest, n, inverse);
-  return !zero_pivot && real_of(mem_read_integer(c, (int64_t *)largest)) < 0.1 / NOISE;
+  return !zero_pivot && real_of(mem_read_integer(c, (int64_t *)largest)) < 0.1 / noise;
 }
 
-static void pseudo_invert(const Mat *A, const double *magnitude, double *inverse) {
+static void pseudo_invert(const Mat *A, const double *magnitude, int nullity, double *inverse) {
   Ctx *c = A->c;
   SCOPE(scope, c);
   int n = A->rows, work_size = 4 * n * n + 80 * n, info = 0;
@@ -100,18 +103,20 @@ static void pseudo_invert(const Mat *A, const double *magnitude, double *inverse
   if (info)
     fail(c, CAIRN_ERROR_UNSUPPORTED,
          "the dense level of %d rows has no singular value decomposition; are its entries finite?", n);
-  for (size_t k = 0; k < count; k++) U[k] = singular[k / n] > NOISE ? U[k] / singular[k / n] : 0;
+  for (size_t k = 0; k < count; k++)
+    U[k] = singular[k / n] > ((int)(k / n) < n - nullity ? NOISE : NULL_VECTOR_NOISE) ? U[k] / singular[k / n] : 0;
   const double one = 1, zero = 0;
   dgemm_("T", "T", &n, &n, &n, &one, VT, &n, U, &n, &zero, dense, &n, 1, 1);
   mem_copy(c, inverse, dense, sizeof(double) * count);
 }
 
-double *dense_inverse(const Mat *A, const double *magnitude) {
+double *dense_inverse(const Mat *A, const double *magnitude, int nullity) {
   Ctx *c = A->c;
   Offset count = (Offset)A->rows * A->rows;
   double *inverse = NEW(c, double, count);
   if (!inverse || !count) return inverse;
-  if (!invert(A, magnitude, inverse)) pseudo_invert(A, magnitude, inverse);
+  if (!invert(A, magnitude, nullity ? NULL_VECTOR_NOISE : NOISE, inverse))
+    pseudo_invert(A, magnitude, nullity, inverse);
   LAUNCH(c, unscale, count, A->rows, magnitude, inverse);
   return inverse;
 }

@@ -1,6 +1,7 @@
 /* Moving rows and columns between ranks: ghost rows, transposes and new ranges. */
 #include "core/kernel.h"
 #include "core/matrix.h"
+#include "core/primitives.h"
 
 KERNEL(list_lengths, const Span *row; const Index *list; Index *length;) { a.length[i] = length_of(a.row[a.list[i]]); }
 
@@ -56,13 +57,13 @@ TEAM_KERNEL(scatter_columns, Csr A, T; Shape block;) {
 
 #if HOST_PASS
 
-/* Rows from other ranks. Their columns index `columns.ghost`, a list of global indices. */
+/* Rows with a numbering of their own. From other ranks, each entry has its own ghost. */
 typedef struct {
   Index rows;
   Offset entries;
   Csr csr;
   Numbering columns;
-  Global *host_columns;
+  const Global *host_ghosts; /* the same list */
 } Parcel;
 
 /* Lays rows of these lengths end to end, and turns runs of rows into runs of entries. */
@@ -113,7 +114,7 @@ static int send_rows(Scope *keep, const Mat *A, const Index *list, Peers to, Pee
   comm_exchange(c, sizeof(double) * size, out, val_out, in, val_in);
 
   for (Index k = 0; k < in.items; k++) positions[k] = k;
-  *parcel = (Parcel){(Index)from.items, in.items, .host_columns = col_in};
+  *parcel = (Parcel){(Index)from.items, in.items, .host_ghosts = col_in};
   parcel->csr =
       (Csr){upload(keep, rows_in, sizeof(Span) * from.items), upload(keep, positions, sizeof(Index) * in.items),
             upload(keep, val_in, sizeof(double) * in.items * size)};
@@ -156,11 +157,11 @@ Mat *mat_append_rows(Ctx *c, const Mat *A, const Mat *rows, const Index *list) {
 /* The same for a parcel from other ranks, which may bring new ghosts. */
 static Mat *join_rows(Ctx *c, const Mat *A, const Parcel *parcel, const Index *list, Index below, Index above) {
   SCOPE(scope, c);
-  Offset count = A->halo->ghosts + parcel->entries;
+  const Offset brought = parcel->columns.lower + parcel->columns.upper, count = A->halo->ghosts + brought;
   Global *columns = HOST_TEMP(scope, Global, count);
   if (!columns) return NULL;
   for (Offset k = 0; k < count; k++)
-    columns[k] = k < parcel->entries ? parcel->host_columns[k] : A->halo->host_numbering.ghost[k - parcel->entries];
+    columns[k] = k < brought ? parcel->host_ghosts[k] : A->halo->host_numbering.ghost[k - brought];
   Halo *halo = halo_create(A->halo->space, columns, count);
   Mat *joined = join_in(halo, A, parcel, list, below, above);
   halo_release(halo);
@@ -198,7 +199,7 @@ int mat_own_columns(Ctx *c, Mat *A, Space *owners) {
     halo_release(A->halo);
     A->halo = halo;
   }
-  return halo_connect(c, halo, HALO_ITEM_BYTES);
+  return halo_connect(c, halo, column_bytes(A));
 }
 
 /* Unsorted, and with a ghost row for each of A's ghost columns. */
@@ -229,8 +230,19 @@ Mat *mat_transpose(Ctx *c, const Mat *A) {
     unsorted = join_rows(c, local, &parcel, A->halo->shared_rows, 0, 0);
   }
   HELD Mat *T = mat_sorted(c, unsorted);
-  halo_connect(c, T ? T->halo : NULL, HALO_ITEM_BYTES);
+  halo_connect(c, T ? T->halo : NULL, sizeof(double) * MAX(A->block.rows, 1));
   return mat_if_sound(c, T);
+}
+
+Mat *mat_plus_transpose(Ctx *c, const Mat *A) {
+  HELD Mat *T = mat_transpose(c, A);
+  if (!T) return NULL;
+  SCOPE(scope, c);
+  const Parcel parcel = {T->rows, T->entries, T->csr, T->halo->numbering, T->halo->host_numbering.ghost};
+  HELD Mat *both = join_rows(c, A, &parcel, count_up(&scope, T->rows), 0, 0), *sum = mat_sorted(c, both);
+  if (sum) mat_merge_repeats(sum);
+  halo_connect(c, sum ? sum->halo : NULL, column_bytes(A));
+  return mat_if_sound(c, sum);
 }
 
 Halo *halo_of_move(Ctx *c, Space *from, const Space *to) {

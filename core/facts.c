@@ -28,34 +28,46 @@ INLINE uint64_t signed_hash(uint64_t row, uint64_t column, double value) {
   return column == row || value == 0 ? 0 : column < row ? pair : -pair;
 }
 
-TALLY_KERNEL(describe_rows, DESCRIBE_SUMS, DESCRIBE_TALLIES - DESCRIBE_SUMS, Csr A; Numbering numbering;
-             double *diagonal, *sum, *l1;) {
-  const Span span = a.A.row[i];
+typedef struct {
+  Csr A;
+  Shape block;
+  Numbering numbering;
+  double *diagonal, *sum, *l1;
+} Described;
+
+INLINE void describe_row(Shape block, Described a, Index i, Team t, uint64_t *tally) {
+  const Index node = i / block.rows, within = i % block.rows, size = block.rows;
+  const Span span = a.A.row[node];
+  const Global row = a.numbering.first * size + i;
   double largest = 0, diagonal = 0;
   EACH_ENTRY (t, p, span) {
     const Index j = a.A.col[p];
-    const double value = a.A.val[p];
-    largest = MAX(largest, fabs(value));
-    if (j == i) diagonal = value;
-    tally[INEXACT] |= j != i && !fits_half(value);
     tally[UNTIDY] |= p > start_of(span) && a.A.col[p - 1] >= j;
-    tally[SKEW] += signed_hash(a.numbering.first + i, to_global(a.numbering, j), value);
+    for (int e = 0; e < size; e++) {
+      const double value = block_row(a.A, block, p, within)[e];
+      largest = MAX(largest, fabs(value));
+      if (j == node && e == within) diagonal = value;
+      tally[INEXACT] |= (j != node || size > 1) && !fits_half(value);
+      tally[SKEW] += signed_hash(row, to_global(a.numbering, j) * size + e, value);
+    }
   }
-  FixedSum fixed_sum = fixed_start(team_max(t, largest), length_of(span)), fixed_l1 = fixed_sum;
-  EACH_ENTRY (t, p, span) {
-    int64_t term = nearest_integer(a.A.val[p] * power_of_two(fixed_sum.shift));
-    fixed_sum.total += (uint64_t)term, fixed_l1.total += (uint64_t)(term < 0 ? -term : term);
-  }
+  FixedSum fixed_sum = fixed_start(team_max(t, largest), length_of(span) * size), fixed_l1 = fixed_sum;
+  EACH_ENTRY (t, p, span)
+    for (int e = 0; e < size; e++) {
+      int64_t term = nearest_integer(block_row(a.A, block, p, within)[e] * power_of_two(fixed_sum.shift));
+      fixed_sum.total += (uint64_t)term, fixed_l1.total += (uint64_t)(term < 0 ? -term : term);
+    }
   double sum = fixed_total(t, fixed_sum), l1 = fixed_total(t, fixed_l1);
   diagonal = team_sum(t, diagonal); /* one term at most */
   if (t.lane) return;
   a.diagonal[i] = diagonal, a.sum[i] = sum, a.l1[i] = l1;
   uint64_t spread = l1 >= SPREAD_CAP * fabs(diagonal) ? (uint64_t)SPREAD_CAP * SPREAD_UNIT
                                                       : (uint64_t)(SPREAD_UNIT * (l1 / fabs(diagonal)));
-  tally[ENTRIES] += length_of(span);
-  tally[POSITIVE] |= diagonal > 0, tally[NEGATIVE] |= diagonal<0, tally[ROW_SUM] |= fabs(sum)> 1e-14 * l1;
-  keep_larger(&tally[LONGEST], length_of(span));
-  if (diagonal == 0) keep_larger(&tally[ZERO_DIAGONAL], INT64_MAX - (a.numbering.first + i));
+  tally[ENTRIES] += (uint64_t)length_of(span) * size;
+  tally[POSITIVE] |= diagonal > 0, tally[NEGATIVE] |= diagonal < 0;
+  tally[ROW_SUM] |= !sums_to_zero(sum, l1);
+  keep_larger(&tally[LONGEST], (uint64_t)length_of(span) * size);
+  if (diagonal == 0) keep_larger(&tally[ZERO_DIAGONAL], INT64_MAX - row);
   if (l1 == 0) return;
   tally[SPREAD] += spread;
   keep_larger(&tally[LARGEST_SPREAD], spread);
@@ -63,18 +75,29 @@ TALLY_KERNEL(describe_rows, DESCRIBE_SUMS, DESCRIBE_TALLIES - DESCRIBE_SUMS, Csr
   keep_larger(&tally[LARGEST], EXPONENT_BIAS + exponent_of(l1));
 }
 
-/* The sum of a_ij w_ij, with hashed weights w_ij = -w_ji and each pair scaled to its rows. */
-enum { SKEW_BITS = 56 };
-TALLY_KERNEL(measure_skew, 1, 0, Csr A; Numbering numbering; const double *l1;) {
-  EACH_ENTRY (t, p, a.A.row[i]) {
-    Index j = a.A.col[p];
-    if (j == i || a.A.val[p] == 0) continue;
-    uint64_t g = a.numbering.first + i, h = to_global(a.numbering, j);
-    double weight = 1 + (double)(hash32((uint32_t)MIN(g, h) * 0x9e3779b1U + (uint32_t)MAX(g, h)) >> 8) / (1 << 24);
-    tally[0] += (uint64_t)nearest_integer((j < i ? weight : -weight) * (a.A.val[p] / MAX(a.l1[i], a.l1[j])) *
-                                          power_of_two(SKEW_BITS));
-  }
+TALLY_KERNEL(describe_rows, DESCRIBE_SUMS, DESCRIBE_TALLIES - DESCRIBE_SUMS, Described d;) {
+  describe_row(SCALAR, a.d, i, t, tally);
 }
+TALLY_KERNEL(describe_blocks, DESCRIBE_SUMS, DESCRIBE_TALLIES - DESCRIBE_SUMS, Described d;) {
+  describe_row(a.d.block, a.d, i, t, tally);
+}
+
+/* The sum of a_ij w_ij, with hashed weights w_ij = -w_ji and each pair scaled to its rows. `l1` is ghosted. */
+enum { SKEW_BITS = 56 };
+INLINE void add_skew(Shape block, Described a, Index i, Team t, uint64_t *tally) {
+  const uint64_t g = a.numbering.first * block.rows + i;
+  EACH_ENTRY (t, p, a.A.row[i / block.rows])
+    for (int e = 0; e < block.cols; e++) {
+      const double value = block_row(a.A, block, p, i % block.rows)[e];
+      const Index j = a.A.col[p] * block.cols + e;
+      if (j == i || value == 0) continue;
+      uint64_t h = to_global(a.numbering, a.A.col[p]) * block.cols + e;
+      double weight = 1 + (double)(hash32((uint32_t)MIN(g, h) * 0x9e3779b1U + (uint32_t)MAX(g, h)) >> 8) / (1 << 24);
+      tally[0] += (uint64_t)nearest_integer((j < i ? weight : -weight) * (value / MAX(a.l1[i], a.l1[j])) *
+                                            power_of_two(SKEW_BITS));
+    }
+}
+TALLY_KERNEL(measure_skew, 1, 0, Described d;) { BY_SHAPE(add_skew, a.d.block, a.d, i, t, tally); }
 
 TALLY_KERNEL(hash_entries, 1, 0, Csr A; Global first; Numbering columns; int size;) {
   EACH_ENTRY (t, p, a.A.row[i]) {
@@ -88,20 +111,25 @@ TALLY_KERNEL(hash_entries, 1, 0, Csr A; Global first; Numbering columns; int siz
 
 int mat_describe(Mat *A) {
   Ctx *c = A->c;
+  const Index rows = own_unknowns(A);
   PHASE(c, "describe");
-  phase_bytes(c, mat_bytes(A) + 24. * A->rows);
+  phase_bytes(c, mat_bytes(A) + 24. * rows);
   SCOPE(scope, c);
   Facts *f = &A->facts;
-  if (!f->diagonal) *f = (Facts){NEW(c, double, A->rows), NEW(c, double, A->rows), NEW(c, double, A->rows)};
+  if (!f->diagonal) *f = (Facts){NEW(c, double, rows), NEW(c, double, rows), NEW(c, double, rows)};
   uint64_t *tally = TEMP_ZEROS(scope, uint64_t, DESCRIBE_TALLIES);
   int64_t total[DESCRIBE_TALLIES];
-  LAUNCH_TALLY(c, describe_rows, A->rows, mat_team(A), tally, A->csr, A->halo->numbering, f->diagonal, f->sum, f->l1);
+  const Described described = {A->csr, A->block, A->halo->numbering, f->diagonal, f->sum, f->l1};
+  if (is_scalar(A->block))
+    LAUNCH_TALLY(c, describe_rows, rows, mat_team(A), tally, described);
+  else
+    LAUNCH_TALLY(c, describe_blocks, rows, mat_team(A), tally, described);
   if (tally_over_ranks(c, tally, DESCRIBE_SUMS, DESCRIBE_TALLIES - DESCRIBE_SUMS, total)) return c->error.code;
   f->entries = total[ENTRIES], f->longest_row = total[LONGEST];
   f->zero_diagonal_row = total[ZERO_DIAGONAL] ? INT64_MAX - total[ZERO_DIAGONAL] : -1;
   f->smallest_exponent = total[SMALLEST] ? (int)(EXPONENT_BIAS - total[SMALLEST]) : 0;
   f->largest_exponent = total[LARGEST] ? (int)(total[LARGEST] - EXPONENT_BIAS) : 0;
-  f->mean_spread = (double)total[SPREAD] / SPREAD_UNIT / (double)MAX(A->space->total, 1);
+  f->mean_spread = (double)total[SPREAD] / SPREAD_UNIT / (double)MAX(all_unknowns(A), 1);
   f->largest_spread = (double)total[LARGEST_SPREAD] / SPREAD_UNIT;
   f->both_signs = total[POSITIVE] && total[NEGATIVE];
   f->zero_row_sums = !total[ROW_SUM];
@@ -117,12 +145,8 @@ bool mat_is_symmetric(const Mat *A) {
   phase_bytes(c, mat_bytes(A) + 8. * A->rows);
   SCOPE(scope, c);
   uint64_t *tally = TEMP_ZEROS(scope, uint64_t, 1);
-  double *l1 = A->facts.l1;
-  if (c->size > 1) {
-    mem_copy(c, l1 = GHOSTED(scope, A->halo, double), A->facts.l1, sizeof *l1 * A->rows);
-    halo_exchange(A->halo, l1, sizeof *l1);
-  }
-  LAUNCH_TALLY(c, measure_skew, A->rows, mat_team(A), tally, A->csr, A->halo->numbering, l1);
+  double *l1 = (double *)with_ghosts(&scope, A->halo, A->facts.l1, column_bytes(A));
+  LAUNCH_TALLY(c, measure_skew, own_unknowns(A), mat_team(A), tally, {A->csr, A->block, A->halo->numbering, .l1 = l1});
   int64_t skew;
   tally_over_ranks(c, tally, 1, 0, &skew);
   return fabs(ldexp((double)skew, -SKEW_BITS)) <= 1e-13 * sqrt((double)A->facts.entries);

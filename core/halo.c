@@ -194,6 +194,14 @@ void halo_exchange(const Halo *halo, void *ghosted, size_t item_bytes) {
   copy_ghosts(halo, ghosted, halo->ghost_values, item_bytes, false);
 }
 
+const void *with_ghosts(Scope *scope, Halo *halo, const void *owned, size_t item_bytes) {
+  if (scope->c->size == 1) return owned;
+  void *ghosted = scope_ghosted(scope, halo, item_bytes, false);
+  mem_copy(scope->c, ghosted, owned, item_bytes * halo->numbering.n);
+  if (!halo_connect(scope->c, halo, item_bytes)) halo_exchange(halo, ghosted, item_bytes);
+  return ghosted;
+}
+
 /* Leaves in the outbox an item for each shared row. */
 static void send_to_owners(const Halo *halo, void *ghosted, size_t item_bytes) {
   if (is_idle(halo)) return;

@@ -95,6 +95,8 @@ void halo_begin(const Halo *halo, const void *owned, size_t item_bytes);
 void halo_end(const Halo *halo, size_t item_bytes);
 /* Fills the ghosts of a ghosted array. */
 void halo_exchange(const Halo *halo, void *ghosted, size_t item_bytes);
+/* Collective. The owned part of an array, ghosted for this halo. On one rank that is the array itself. */
+const void *with_ghosts(Scope *scope, Halo *halo, const void *owned, size_t item_bytes);
 /* The other way: the ghosts' items go to their owners, which add them to, or put them in place of, their own. */
 void halo_add_to_owners(const Halo *halo, Index *ghosted);
 void halo_put_to_owners(const Halo *halo, void *ghosted, size_t item_bytes);

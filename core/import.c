@@ -1,6 +1,6 @@
 /* From the caller's arrays to a checked matrix. */
+#include "core/blocks.h"
 #include "core/kernel.h"
-#include "core/matrix.h"
 #include "core/primitives.h"
 
 /* An array of 32-bit or 64-bit indices. */
@@ -69,8 +69,6 @@ KERNEL(import_values, const void *values; bool single; Offset count, stride; int
 }
 
 #if HOST_PASS
-
-enum { MAX_BLOCK_SIZE = 64 };
 
 static void check_fields(Ctx *c, const cairn_csr *A) {
   const char *fault = NULL;
@@ -265,6 +263,12 @@ static void tidy_up(Ctx *c, Mat **A) {
   if (!agree(c) && *A) mat_describe(*A);
 }
 
+/* Collective. The zeros that fill the new blocks are not counted as entries. */
+static void regroup(Ctx *c, Mat **A, int size) {
+  HELD Mat *given = *A, *scalar = mat_unblocked(c, given);
+  if ((*A = mat_blocked(c, scalar, size))) (*A)->facts.entries = given->facts.entries;
+}
+
 Mat *mat_import(Ctx *c, const cairn_csr *given) {
   PHASE(c, "import");
   const cairn_csr none = {0};
@@ -275,22 +279,20 @@ Mat *mat_import(Ctx *c, const cairn_csr *given) {
   Space *space = space_create(c, given->rows);
   if (!space) return NULL;
   if (!space->total) fail(c, CAIRN_ERROR_ARGUMENT, "the matrix has no rows");
-  if (space->total * size % unknowns)
-    fail(c, CAIRN_ERROR_ARGUMENT, "the matrix's %lld rows are not a multiple of %d unknowns per node",
-         (long long)space->total * size, unknowns);
+  if ((Global)space->n * size % unknowns)
+    fail(c, CAIRN_ERROR_ARGUMENT, "the matrix's %lld rows on rank %d are not a multiple of %d unknowns per node",
+         (long long)space->n * size, c->rank, unknowns);
   check_same_partition(space, given->partition);
-  HELD Mat *entries = import_rows(space, given, size);
+  HELD Mat *A = import_rows(space, given, size);
   space_release(space);
-  HELD Mat *A = size > 1 ? mat_unblocked(c, entries) : mat_retain(entries);
-  mat_release_at(&entries);
-  if (halo_connect(c, A ? A->halo : NULL, HALO_ITEM_BYTES) || !A || mat_describe(A)) return NULL;
+  if (halo_connect(c, A ? A->halo : NULL, sizeof(double) * size) || !A || mat_describe(A)) return NULL;
   if (A->facts.untidy) tidy_up(c, &A);
   if (failed(c) || !A) return NULL;
   if (A->facts.largest_exponent > 1023)
     fail(c, CAIRN_ERROR_ARGUMENT, "the entries of a row of the matrix are so large that their sum overflows");
-  A->renumbered = given->partition;
-  A->unknowns_per_node = unknowns > 1 ? unknowns : size;
-  A->symmetric = mat_is_symmetric(A);
+  A->symmetric = mat_is_symmetric(A), A->unknowns_per_node = size;
+  if (unknowns > 1 && unknowns != size) regroup(c, &A, unknowns);
+  if (A) A->renumbered = given->partition;
   return mat_if_sound(c, A);
 }
 

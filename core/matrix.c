@@ -28,7 +28,6 @@ TEAM_KERNEL(rank_entries, Csr from, to; int size; uint8_t *too_long;) {
   }
 }
 
-KERNEL(count_up, Index *to;) { a.to[i] = (Index)i; }
 KERNEL(gather_blocks, const Index *order; const double *from; double *to; int size;) {
   copy_block(a.to, i, a.from, a.order[i], a.size);
 }
@@ -47,22 +46,23 @@ TALLY_KERNEL(merge_repeats, 1, 0, Csr A; int size;) {
   tally[0] += next - first;
 }
 
-TEAM_KERNEL(unblock, Csr from, to; Shape block;) {
-  Span blocks = a.from.row[i / a.block.rows];
-  Index within = i % a.block.rows, length = length_of(blocks) * a.block.cols;
-  Offset first = start_of(blocks) * a.block.rows * a.block.cols + (Offset)within * length;
-  if (!t.lane) a.to.row[i] = span_of(first, length);
-  EACH_LANE (t, k, length) {
-    Offset p = start_of(blocks) + k / a.block.cols;
-    a.to.col[first + k] = a.from.col[p] * a.block.cols + k % a.block.cols;
-    a.to.val[first + k] = a.from.val[(p * a.block.rows + within) * a.block.cols + k % a.block.cols];
-  }
+KERNEL(read_lengths, const Span *row; Index *length;) { a.length[i] = length_of(a.row[i]); }
+
+TEAM_KERNEL(copy_pattern, Csr from, to;) {
+  const Span span = a.from.row[i];
+  const Offset first = start_of(a.to.row[i]);
+  EACH_LANE (t, k, length_of(span)) a.to.col[first + k] = a.from.col[start_of(span) + k];
+  team_wait(t);
+  if (!t.lane) a.to.row[i] = span_of(first, length_of(span));
 }
 
 #if HOST_PASS
 
 static Mat *create_with_ghost_rows(Space *rows, Halo *columns, Shape block, Offset extent, Index below, Index above) {
   Ctx *c = rows->c;
+  if (((Offset)rows->n + below + above) * block.rows >= INT32_MAX ||
+      ((Offset)columns->numbering.n + columns->ghosts) * block.cols >= INT32_MAX)
+    fail(c, CAIRN_ERROR_LIMIT, "rank %d would refer to 2^31 - 1 scalar rows or more", c->rank);
   if (extent > MAX_ENTRIES)
     fail(c, CAIRN_ERROR_LIMIT, "rank %d would hold %lld entries; the limit is 2^36 - 1", c->rank, (long long)extent);
   Mat *A = HOST_NEW(c, Mat, 1);
@@ -97,6 +97,26 @@ Mat *mat_create_for_lengths(Space *rows, Halo *columns, Shape block, const Index
   scan_counts(c, lengths - below, all, start);
   LAUNCH(c, start_rows, all, start, A->csr.row - below);
   return A;
+}
+
+Mat *mat_with_pattern(Ctx *c, const Mat *pattern, Shape block) {
+  if (failed(c)) return NULL;
+  SCOPE(scope, c);
+  Index *lengths = TEMP(scope, Index, pattern->rows);
+  LAUNCH(c, read_lengths, pattern->rows, pattern->csr.row, lengths);
+  Mat *A = mat_create_for_lengths(pattern->space, pattern->halo, block, lengths, 0, 0);
+  if (A) LAUNCH_TEAMS(c, copy_pattern, A->rows, mat_team(A), pattern->csr, A->csr);
+  return A;
+}
+
+Mat *mat_copy(Ctx *c, const Mat *A) {
+  Mat *copy = failed(c) ? NULL : mat_create(A->space, A->halo, A->block, A->extent);
+  if (!copy) return NULL;
+  copy->entries = A->entries, copy->longest = A->longest;
+  mem_copy(c, copy->csr.row, A->csr.row, sizeof(Span) * A->rows);
+  mem_copy(c, copy->csr.col, A->csr.col, sizeof(Index) * A->extent);
+  mem_copy(c, copy->csr.val, A->csr.val, sizeof(double) * A->extent * block_size(A));
+  return copy;
 }
 
 Mat *mat_retain(Mat *A) {
@@ -141,11 +161,10 @@ int tally_over_ranks(Ctx *c, const uint64_t *tally, int sums, int maxima, int64_
 
 static void sort_long_rows(Ctx *c, const Mat *A, Mat *sorted, const uint8_t *too_long) {
   SCOPE(scope, c);
-  Index *list = TEMP(scope, Index, A->rows), *order = TEMP(scope, Index, A->longest),
-        *new_order = TEMP(scope, Index, A->longest);
+  Index *list = TEMP(scope, Index, A->rows), *new_order = TEMP(scope, Index, A->longest);
   Index count = select_flagged(c, NULL, too_long, A->rows, list);
   const Index *rows = scope_download(&scope, list, sizeof *list * count);
-  LAUNCH(c, count_up, A->longest, order);
+  const Index *order = count_up(&scope, A->longest);
   for (Index k = 0; k < count && !failed(c); k++) {
     Span span = (Span)mem_read_integer(c, (const int64_t *)A->csr.row + rows[k]);
     Offset first = start_of(span), values = first * block_size(A);
@@ -172,30 +191,6 @@ void mat_merge_repeats(Mat *A) {
   uint64_t *entries = TEMP_ZEROS(scope, uint64_t, 1);
   LAUNCH_TALLY(A->c, merge_repeats, A->rows, 1, entries, A->csr, block_size(A));
   A->entries = mem_read_integer(A->c, (int64_t *)entries);
-}
-
-Mat *mat_unblocked(Ctx *c, const Mat *A) {
-  if (agree(c)) return NULL;
-  SCOPE(scope, c);
-  Shape block = A->block;
-  if ((Offset)A->longest * block.cols > MAX_ROW_LENGTH) fail(c, CAIRN_ERROR_LIMIT, "a row has 2^28 entries or more");
-  Space *rows = space_create(c, (Global)A->rows * block.rows),
-        *columns = space_create(c, (Global)A->halo->space->n * block.cols);
-  Offset count = (Offset)A->halo->ghosts * block.cols;
-  Global *ghosts = HOST_TEMP(scope, Global, count);
-  for (Offset k = 0; ghosts && k < count; k++)
-    ghosts[k] = A->halo->host_numbering.ghost[k / block.cols] * block.cols + k % block.cols;
-  Halo *halo = ghosts ? halo_create(columns, ghosts, count) : NULL;
-  HELD Mat *scalar = halo ? mat_create(rows, halo, SCALAR, A->extent * block_size(A)) : NULL;
-  if (scalar) {
-    scalar->entries = A->entries * block_size(A), scalar->longest = A->longest * block.cols;
-    LAUNCH_TEAMS(c, unblock, scalar->rows, mat_team(scalar), A->csr, scalar->csr, block);
-  }
-  halo_connect(c, halo, HALO_ITEM_BYTES);
-  halo_release(halo);
-  space_release(columns);
-  space_release(rows);
-  return mat_if_sound(c, scalar);
 }
 
 #endif

@@ -32,6 +32,15 @@ typedef struct {
   int rows, cols;
 } Shape;
 #define SCALAR ((Shape){1, 1})
+#define PATTERN ((Shape){0, 0})
+enum { MAX_BLOCK_SIZE = 64 };
+
+INLINE bool is_scalar(Shape block) { return block.rows == 1 && block.cols == 1; }
+/* Calls an inlined function, which for scalar entries is then compiled without its loops over a block. */
+#define BY_SHAPE(function, block, ...) (is_scalar(block) ? function(SCALAR, __VA_ARGS__) : function(block, __VA_ARGS__))
+
+/* One row of the block at position p. */
+INLINE double *block_row(Csr A, Shape block, Offset p, int row) { return A.val + (p * block.rows + row) * block.cols; }
 
 INLINE void copy_block(double *to, Offset p, const double *from, Offset q, int size) {
   if (size == 1)
@@ -53,7 +62,10 @@ INLINE Offset find_entry(const Index *col, Span span, Index j) {
   return low < length_of(span) && col[start_of(span) + low] == j ? start_of(span) + low : -1;
 }
 
-/* What one pass tells about a square scalar matrix. The figures are global, and the same on any partition. */
+INLINE bool sums_to_zero(double sum, double l1) { return fabs(sum) <= 1e-14 * l1; }
+
+/* What one pass tells about the scalar rows of a square matrix. The figures are global, and the same on any partition.
+ */
 typedef struct {
   double *diagonal, *sum, *l1; /* of each row; l1 is the sum of magnitudes */
   Global entries, longest_row;
@@ -78,15 +90,19 @@ typedef struct Mat {
   Index longest;          /* no row on this rank is longer */
   bool symmetric;         /* known to be, to rounding */
   bool renumbered;        /* by a partition vector, so that its row numbers are not the caller's */
-  int unknowns_per_node;
-  Facts facts;       /* after mat_describe */
-  double *magnitude; /* on a coarse level, the size of the terms that were summed into each diagonal entry */
+  int unknowns_per_node;  /* the size of its blocks, or how many its scalar rows interleave */
+  Facts facts;            /* after mat_describe */
+  double *magnitude;      /* on a coarse level, the size of the terms that were summed into each diagonal entry */
 } Mat;
 
 /* With room for `extent` entries; nothing is set. */
 Mat *mat_create(Space *rows, Halo *columns, Shape block, Offset extent);
 /* Its rows are consecutive and empty, each with room for its length. `lengths` is indexed like them, ghost rows too. */
 Mat *mat_create_for_lengths(Space *rows, Halo *columns, Shape block, const Index *lengths, Index below, Index above);
+/* The entries of a pattern, laid end to end, with room for blocks that are not set. */
+Mat *mat_with_pattern(Ctx *c, const Mat *pattern, Shape block);
+/* Of the entries alone. */
+Mat *mat_copy(Ctx *c, const Mat *A);
 Mat *mat_retain(Mat *A);
 void mat_release(Mat *A);
 void mat_release_at(Mat **A);
@@ -96,6 +112,12 @@ void mat_release_at(Mat **A);
 Mat *mat_if_sound(Ctx *c, Mat *A);
 
 static inline int block_size(const Mat *A) { return A->block.rows * A->block.cols; }
+/* Its scalar rows: on this rank, the global number of the first, and on all ranks. */
+static inline Index own_unknowns(const Mat *A) { return A->rows * A->block.rows; }
+static inline Global first_unknown(const Mat *A) { return A->space->first * A->block.rows; }
+static inline Global all_unknowns(const Mat *A) { return A->space->total * A->block.rows; }
+/* The room that a halo needs for A's products. */
+static inline size_t column_bytes(const Mat *A) { return sizeof(double) * MAX(A->block.cols, 1); }
 static inline double mat_bytes(const Mat *A) { return 8. * A->rows + (4. + 8 * block_size(A)) * (double)A->entries; }
 /* The lanes that suit a pass over rows of this mean length. */
 int team_width(Offset entries, Index rows);
@@ -104,7 +126,7 @@ static inline int mat_team(const Mat *A) { return team_width(A->entries, A->rows
 /* Collective. Reads a tally back and merges the ranks' tallies. */
 int tally_over_ranks(Ctx *c, const uint64_t *tally, int sums, int maxima, int64_t *totals);
 
-/* Collective. Copies and checks the caller's matrix, and describes it. Blocks become scalar entries. */
+/* Collective. Copies and checks the caller's matrix, and describes it. Several unknowns per node make blocks. */
 Mat *mat_import(Ctx *c, const cairn_csr *given);
 /* Collective. Fills A->facts. */
 int mat_describe(Mat *A);
@@ -117,10 +139,6 @@ uint64_t mat_checksum(const Mat *A);
 Mat *mat_sorted(Ctx *c, const Mat *A);
 /* Adds up the entries of a sorted row that have the same column. */
 void mat_merge_repeats(Mat *A);
-/* Collective. A described matrix of the entries that join like unknowns, which is one scalar problem for each. */
-Mat *mat_separate_unknowns(const Mat *A);
-/* Collective. The same matrix with scalar entries. */
-Mat *mat_unblocked(Ctx *c, const Mat *A);
 
 /* A's own rows, with row k of `rows`, which has the same halo, appended to row list[k]. */
 Mat *mat_append_rows(Ctx *c, const Mat *A, const Mat *rows, const Index *list);
@@ -130,13 +148,17 @@ Mat *mat_fetch_rows(Ctx *c, Mat *B, const Halo *halo);
 int mat_own_columns(Ctx *c, Mat *A, Space *owners);
 /* Collective. A's halo is connected; so is the result's. */
 Mat *mat_transpose(Ctx *c, const Mat *A);
+/* Collective. A + its transpose, for a square matrix whose halo is connected; so is the result's. */
+Mat *mat_plus_transpose(Ctx *c, const Mat *A);
 /* Collective. A connected halo of `from`, whose ghosts are the rows that this rank gains in `to`. */
 Halo *halo_of_move(Ctx *c, Space *from, const Space *to);
 /* Collective. A square matrix on other ranges. */
 Mat *mat_redistribute(Ctx *c, Mat *A, Space *to);
 
-/* Collective. A B, for scalar matrices; A's halo is connected. Each entry's terms are added in ascending inner index.
+/* Collective. A B; A's halo is connected. Each entry's terms are added in ascending inner index.
  * A product that is only the right factor of another needs no `finish`: sorted rows and a connected halo. */
 Mat *mat_multiply(Ctx *c, const Mat *A, Mat *B, bool finish);
+/* Collective. R A P, finished, where R has the pattern of the transpose of P. */
+Mat *mat_triple_product(Ctx *c, const Mat *R, const Mat *A, Mat *P);
 
 C_LINKAGE_END

@@ -15,43 +15,51 @@ INLINE Team row_team(Team t) { return team_of(MIN(t.width, LANES_PER_ROW)); }
 
 typedef struct {
   Csr A;
-  Index rows, columns, longest_packed;
-  const double *diagonal; /* of a square matrix */
+  Shape block;
+  Index rows; /* scalar */
+  Index columns, longest_packed;
+  bool square;
+  const double *diagonal; /* if it is left out */
 } Source;
+
+INLINE Index node_of(Source from, Index i) { return from.block.rows == 1 ? i : i / from.block.rows; }
 
 INLINE bool is_packed(Source from, Index i) {
   if (i >= from.rows) return false;
-  Span span = from.A.row[i];
+  Span span = from.A.row[node_of(from, i)];
   if (length_of(span) > from.longest_packed || (from.diagonal && from.diagonal[i] == 0)) return false;
   return !length_of(span) ||
          (from.A.col[start_of(span)] >= 0 && from.A.col[start_of(span) + length_of(span) - 1] < from.columns);
 }
 
-/* The position of a row's k-th entry, not counting a square matrix's diagonal. */
+/* The position of a row's k-th entry, not counting a diagonal that is left out. */
 INLINE Offset packed_entry(Source from, Index i, Span span, Index k) {
   Offset p = start_of(span) + k;
   return p + (from.diagonal && from.A.col[p] >= i);
 }
 
 INLINE Span packed_span(Source from, uint64_t skipped, Index first, int r) {
-  return skipped >> r & 1 ? 0 : from.A.row[first + r] - (from.diagonal != NULL);
+  return skipped >> r & 1 ? 0 : from.A.row[node_of(from, first + r)] - (from.diagonal != NULL);
 }
 
 /* Whether every entry of the slice lies on a diagonal that row `model` has. Leaves those in the table. */
 INLINE bool find_diagonals(Team t, Source from, uint64_t skipped, Index first, int model, Index width, Index *table) {
-  if (!from.diagonal || width > MOST_DIAGONALS) return false;
+  if (!from.square || width > MOST_DIAGONALS) return false;
   bool misfit = false;
   EACH_LANE (t, k, width) {
     Index distance = table[k] =
-        from.A.col[packed_entry(from, first + model, packed_span(from, skipped, first, model), k)] - first - model;
-    misfit |= first + distance < 0 || (Offset)first + SLICE_ROWS + distance > from.columns;
+        from.A.col[packed_entry(from, first + model, packed_span(from, skipped, first, model), k)] -
+        node_of(from, first + model);
+    misfit |=
+        node_of(from, first) + distance < 0 || (Offset)node_of(from, first + SLICE_ROWS - 1) + distance >= from.columns;
   }
   team_wait(t);
   EACH_POSITION (t, r) {
     if (team_any(t, misfit)) return false;
-    Span span = packed_span(from, skipped, first, r);
+    const Span span = packed_span(from, skipped, first, r);
+    const Index node = node_of(from, first + r);
     EACH_LANE (row_team(t), k, length_of(span)) {
-      Index distance = from.A.col[packed_entry(from, first + r, span, k)] - first - r, slot = k;
+      Index distance = from.A.col[packed_entry(from, first + r, span, k)] - node, slot = k;
       while (slot < width && table[slot] != distance) slot++;
       misfit |= slot == width;
     }
@@ -91,7 +99,7 @@ TALLY_KERNEL(plan_slices, 1, 0, Source from; Index count; Slice * slices; Index 
   Index listed = 0;
   EACH_LANE (t, r, SLICE_ROWS) {
     bool exists = first + r < a.from.rows, packed = is_packed(a.from, first + r);
-    uint64_t length = exists ? length_of(a.from.A.row[first + r]) : 0;
+    uint64_t length = exists ? length_of(a.from.A.row[node_of(a.from, first + r)]) : 0;
     skipped |= (uint64_t)team_vote(t, !packed) << (r - t.lane);
     listed += count_bits(team_vote(t, exists && !packed));
     if (packed)
@@ -110,7 +118,7 @@ TALLY_KERNEL(plan_slices, 1, 0, Source from; Index count; Slice * slices; Index 
   if (t.lane) return;
   Slice slice = {0, 0, width, form, skipped};
   a.slices[i] = slice;
-  a.sizes[i] = width;
+  a.sizes[i] = width * a.from.block.cols;
   a.sizes[a.count + i] = (table_size(form) + width * (form == DIAGONALS ? 0
                                                       : form == PAGED   ? SLICE_ROWS / 2
                                                                         : SLICE_ROWS)) /
@@ -140,35 +148,51 @@ INLINE uint16_t paged_index(const Index *table, Index col) {
   return (uint16_t)(slot << PAGE_BITS | offset);
 }
 
+typedef struct {
+  Source from;
+  const Slice *slices;
+  Index *indices;
+  bool with_indices;
+  Precision precision;
+  void *values;
+} Filling;
+
+INLINE void store_value(Filling a, Offset slot, double value) {
+  if (a.precision == DOUBLE)
+    ((double *)a.values)[slot] = value;
+  else if (a.precision == SINGLE)
+    ((float *)a.values)[slot] = (float)value;
+  else
+    ((uint16_t *)a.values)[slot] = to_half((float)value);
+}
+
 /* Padding is a zero at a column that exists. */
-TEAM_KERNEL(fill_slices, Source from; const Slice *slices; Index *indices; bool with_indices; Precision precision; void *values;) {
+INLINE void fill_slice(Shape block, Filling a, Index i, Team t) {
   const Slice slice = a.slices[i];
-  const Index first = i * SLICE_ROWS;
+  const Index first = i * SLICE_ROWS, apart = a.from.diagonal != NULL;
   Index *table = a.indices + (Offset)slice.indices * INDEX_UNIT;
+  a.from.block = block;
   EACH_POSITION (t, position) {
     const Index row = first + row_at_position(position);
     const Span span = packed_span(a.from, slice.skipped, first, row - first);
     EACH_LANE (row_team(t), k, slice.width) {
-      Offset p = -1, at = (Offset)k * SLICE_ROWS + position, slot = (Offset)slice.values * SLICE_ROWS + at;
+      Offset p = -1, at = (Offset)k * SLICE_ROWS + position;
       if (slice.form == DIAGONALS && length_of(span) && length_of(span) < slice.width)
-        p = find_entry(a.from.A.col, span + 1, row + table[k]);
+        p = find_entry(a.from.A.col, span + apart, row / block.rows + table[k]);
       else if (slice.form == DIAGONALS && length_of(span))
-        p = start_of(span) + k + (table[k] > 0);
+        p = start_of(span) + k + (apart && table[k] > 0);
       else if (k < length_of(span))
         p = packed_entry(a.from, row, span, k);
-      double value = p < 0 ? 0 : a.from.A.val[p];
-      if (a.precision == DOUBLE)
-        ((double *)a.values)[slot] = value;
-      else if (a.precision == SINGLE)
-        ((float *)a.values)[slot] = (float)value;
-      else
-        ((uint16_t *)a.values)[slot] = to_half((float)value);
+      for (int e = 0; e < block.cols; e++)
+        store_value(a, (slice.values + (Offset)k * block.cols + e) * SLICE_ROWS + position,
+                    p < 0 ? 0 : block_row(a.from.A, block, p, row % block.rows)[e]);
       if (a.with_indices && slice.form == PAGED)
         ((uint16_t *)(table + PAGES))[at] = p < 0 ? 0 : paged_index(table, a.from.A.col[p]);
       if (a.with_indices && slice.form == WIDE) table[at] = p < 0 ? 0 : a.from.A.col[p];
     }
   }
 }
+TEAM_KERNEL(fill_slices, Filling f;) { BY_SHAPE(fill_slice, a.f.from.block, a.f, i, t); }
 
 /* Two at a time, since slices are even. */
 KERNEL(halve_values, const uint64_t *from; uint32_t *to;) {
@@ -179,17 +203,18 @@ KERNEL(halve_values, const uint64_t *from; uint32_t *to;) {
 #if HOST_PASS
 
 Operator op_plain(Mat *A) {
-  return (Operator){A, .plain = true, .planned = true, .listed_count = A->rows, .listed_entries = A->entries};
+  return (Operator){A, .plain = true, .planned = true, .listed_count = own_unknowns(A),
+                    .listed_entries = A->entries * A->block.rows};
 }
 
 Operator *op_create(Ctx *c, Mat *A, bool square) {
-  Operator *op = HOST_NEW(c, Operator, 1);
+  Operator *op = A ? HOST_NEW(c, Operator, 1) : NULL;
   if (!op) return NULL;
   *op = op_plain(mat_retain(A));
   /* On the GPU a small matrix has too few slices to fill the card, and it stays in the cache anyway. */
-  bool small = c->gpu && (A->rows < 70000 || A->entries < 500000);
+  bool small = c->gpu && (own_unknowns(A) < 70000 || A->entries * block_size(A) < 500000);
   op->square = square, op->plain = op->planned = small || c->engine == ENGINE_CUSPARSE;
-  if (uses_cusparse(c)) op->cusparse = cusparse_operator_create(A);
+  if (uses_cusparse(c) && is_scalar(A->block)) op->cusparse = cusparse_operator_create(A);
   return op;
 }
 
@@ -209,14 +234,19 @@ void op_free(Operator *op) {
 static Source source_of(const Operator *op) {
   const Mat *A = op->A;
   Offset longest = MAX(MOST_DIAGONALS + 1, 4 * A->entries / MAX(A->rows, 1));
-  return (Source){A->csr, A->rows, A->halo->numbering.n, (Index)MIN(longest, 1 << 20),
-                  op->square ? A->facts.diagonal : NULL};
+  return (Source){A->csr,
+                  A->block,
+                  own_unknowns(A),
+                  A->halo->numbering.n,
+                  (Index)MIN(longest, 1 << 20),
+                  op->square,
+                  keeps_diagonal_apart(op) ? A->facts.diagonal : NULL};
 }
 
 static void plan(Operator *op) {
   Ctx *c = op->A->c;
   SCOPE(scope, c);
-  Index count = (op->A->rows + SLICE_ROWS - 1) / SLICE_ROWS;
+  Index count = (own_unknowns(op->A) + SLICE_ROWS - 1) / SLICE_ROWS;
   Index *tables = TEMP(scope, Index, (Offset)count * MOST_DIAGONALS),
         *sizes = TEMP_ZEROS(scope, Index, PLAN_BY_SLICE * count + 1);
   Offset *starts = TEMP(scope, Offset, PLAN_BY_SLICE * count + 1),
@@ -233,7 +263,8 @@ static void plan(Operator *op) {
   op->slice_count = count, op->slots = ends[0] * SLICE_ROWS, op->index_count = (ends[1] - ends[0]) * INDEX_UNIT;
   op->listed_count = (Index)(ends[2] - ends[1]), op->listed_entries = ends[PLAN_BY_SLICE];
   op->indices = NEW(c, Index, op->index_count), op->listed = NEW(c, Index, op->listed_count);
-  LAUNCH_TEAMS(c, place_slices, count, 8, count, op->A->rows, op->slices, tables, starts, op->indices, op->listed);
+  LAUNCH_TEAMS(c, place_slices, count, 8, count, own_unknowns(op->A), op->slices, tables, starts, op->indices,
+               op->listed);
 }
 
 static Precision stored_precision(const Operator *op, Precision entries) {
@@ -244,7 +275,7 @@ void op_prepare(Operator *op, Precision entries, Precision vectors) {
   if (!op || failed(op->A->c)) return;
   Ctx *c = op->A->c;
   PHASE(c, "pack");
-  if (op->square && vectors == SINGLE && !op->narrow_sums) {
+  if (keeps_diagonal_apart(op) && vectors == SINGLE && !op->narrow_sums) {
     Vec narrow = vec_create(c, op->A->rows, SINGLE), wide = {c, op->A->facts.sum, op->A->rows, 1, DOUBLE};
     vec_copy(&narrow, &wide, 1);
     op->narrow_sums = narrow.data;
@@ -259,8 +290,8 @@ void op_prepare(Operator *op, Precision entries, Precision vectors) {
   if (from_single)
     LAUNCH(c, halve_values, op->slots / 2, op->values[SINGLE], values);
   else
-    LAUNCH_TEAMS(c, fill_slices, op->slice_count, MAX_TEAM, source_of(op), op->slices, op->indices, with_indices,
-                 stored, values);
+    LAUNCH_TEAMS(c, fill_slices, op->slice_count, MAX_TEAM,
+                 {source_of(op), op->slices, op->indices, with_indices, stored, values});
   phase_bytes(c, (double)op->slots * bytes_of(stored) + (from_single ? 4. * (double)op->slots : mat_bytes(op->A)) +
                      4. * with_indices * (double)op->index_count);
 }
@@ -272,8 +303,9 @@ static void count_bytes(const Operator *op, const Product *p, Precision stored) 
   count_vector_bytes(c, read, LENGTH(read));
   count_vector_bytes(c, written, LENGTH(written));
   phase_bytes(c, (double)op->slots * bytes_of(stored) + 4. * (double)op->index_count +
-                     (double)sizeof(Slice) * op->slice_count + 12. * (double)op->listed_entries +
-                     8. * op->listed_count + (op->square ? (double)vec_bytes(p->y) : 0));
+                     (double)sizeof(Slice) * op->slice_count +
+                     (4. + 8 * op->A->block.cols) * (double)op->listed_entries + 8. * op->listed_count +
+                     (keeps_diagonal_apart(op) ? (double)vec_bytes(p->y) : 0));
 }
 
 void op_apply(const Operator *op, const Product *product) {
@@ -284,7 +316,7 @@ void op_apply(const Operator *op, const Product *product) {
   if (op->cusparse) {
     kernels->finish(op, product, cusparse_operator_apply(op->cusparse, product->x->data));
   } else {
-    size_t item_bytes = (size_t)product->x->columns * bytes_of(product->x->precision);
+    size_t item_bytes = (size_t)op->A->block.cols * bytes_of(product->x->precision);
     halo_begin(op->A->halo, product->x->data, item_bytes);
     if (op->slice_count) kernels->slices(op, product, stored);
     halo_end(op->A->halo, item_bytes);

@@ -6,7 +6,8 @@
 
 C_LINKAGE_BEGIN
 
-/* Rows are packed in slices, column by column, without the diagonal. A slice has one of three forms of index. */
+/* Scalar rows are packed in slices, column by column. A row has one index for each block, in one of three forms. A
+ * square matrix of scalar entries leaves out its diagonal. */
 enum { SLICE_ROWS = 64, PAGES = 16, PAGE_BITS = 12, MOST_DIAGONALS = 32 };
 typedef enum {
   DIAGONALS, /* none: a table gives each column of the slice its distance from the diagonal */
@@ -17,10 +18,10 @@ typedef enum {
 enum { INDEX_UNIT = PAGES }; /* the Index items in which the table and indices of a slice are counted */
 
 typedef struct __attribute__((aligned(16))) {
-  uint32_t values;  /* where they start, in columns of a slice */
-  uint32_t indices; /* where the table and then the indices start, in units */
-  int32_t width, form;
-  uint64_t skipped; /* a bit for each row that is listed instead, or lies past the end */
+  uint32_t values;     /* where they start, in columns of a slice */
+  uint32_t indices;    /* where the table and then the indices start, in units */
+  int32_t width, form; /* the width is in blocks */
+  uint64_t skipped;    /* a bit for each row that is listed instead, or lies past the end */
 } Slice;
 
 /* A GPU lane takes two rows half a slice apart, and loads both entries at once. */
@@ -46,7 +47,7 @@ INLINE float from_half(uint16_t half) { return float_of((uint32_t)half << 16); }
  * ghosts, and all rows of a small matrix. */
 typedef struct {
   Mat *A;
-  bool square; /* a described matrix, whose diagonal is kept apart */
+  bool square; /* and described */
   bool plain;  /* never packed */
   bool planned;
   Index slice_count, listed_count;
@@ -59,6 +60,8 @@ typedef struct {
   struct CusparseOperator *cusparse;
 } Operator;
 
+static inline bool keeps_diagonal_apart(const Operator *op) { return op->square && is_scalar(op->A->block); }
+
 Operator *op_create(Ctx *c, Mat *A, bool square);
 /* Straight from the double-precision rows; it needs no op_prepare. */
 Operator op_plain(Mat *A);
@@ -68,8 +71,8 @@ void op_free(Operator *op);
 void op_prepare(Operator *op, Precision entries, Precision vectors);
 
 /* y = factor * weight * (b - A x) + keep * x + momentum * y, where a missing weight is one and a missing b is zero.
- * Narrow entries of a square A are applied as s_i x_i + sum a_ij (x_j - x_i), with the row sum s of the unrounded
- * matrix, so that rounding cannot spoil the smoothest modes. */
+ * Narrow scalar entries of a square A are applied as s_i x_i + sum a_ij (x_j - x_i), with the row sum s of the
+ * unrounded matrix, so that rounding cannot spoil the smoothest modes. */
 typedef struct {
   Precision entries;
   const Vec *x, *b, *weight;

@@ -2,9 +2,17 @@
 
 #include <stdlib.h>
 
-#include "core/gpu.h"
-#include "core/memory.h"
-#include "core/profile.h"
+#include "core/kernel.h"
+
+KERNEL(number_items, Index *to;) { a.to[i] = (Index)i; }
+
+#if HOST_PASS
+
+Index *count_up(Scope *scope, Index n) {
+  Index *items = TEMP(*scope, Index, n);
+  LAUNCH(scope->c, number_items, n, items);
+  return items;
+}
 
 void scan_counts(Ctx *c, const Index *counts, Offset n, Offset *starts) {
   if (failed(c) || !n) return;
@@ -58,3 +66,5 @@ Offset sort_unique(Global *items, Offset n) {
     if (items[k] != items[count - 1]) items[count++] = items[k];
   return count;
 }
+
+#endif

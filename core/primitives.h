@@ -1,10 +1,12 @@
 /* Scans, selections and sorts, on arrays where the context computes. */
 #pragma once
 
-#include "core/context.h"
+#include "core/memory.h"
 
 C_LINKAGE_BEGIN
 
+/* 0 to n - 1, in the scope. */
+Index *count_up(Scope *scope, Index n);
 /* starts[k] is the sum of the counts before k. To get the total, add a last count to both. */
 void scan_counts(Ctx *c, const Index *counts, Offset n, Offset *starts);
 /* Copies, in order, the items whose flag is set, and returns how many. NULL items are 0 to n - 1. */

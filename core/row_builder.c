@@ -108,7 +108,7 @@ Mat *mat_build(const Recipe *recipe, RowBuilder *builder, const void *arguments)
   do { /* again only if the estimate was too low; the first run has then counted the entries */
     pass.room = room_for(c, &pass);
     mat_release_at(&C);
-    if (!(C = mat_create(recipe->rows, recipe->columns, SCALAR, pass.room))) return NULL;
+    if (!(C = mat_create(recipe->rows, recipe->columns, recipe->pattern ? PATTERN : SCALAR, pass.room))) return NULL;
     pass.out = C->csr;
     build(c, pass, builder, arguments, counted);
     pass.room = counted[RESERVED];

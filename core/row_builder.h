@@ -19,6 +19,7 @@ typedef struct {
   Index most_entries; /* that the body leaves in a row, or 0 if unbounded */
   bool sorted;
   int natural_width; /* the usual length of the rows that are added */
+  bool pattern;      /* the result has no values */
 } Recipe;
 
 enum { RESERVED, WASTED, OVERFLOWS, LONGEST_BUILT, BUILD_COUNTERS };
@@ -84,8 +85,7 @@ INLINE void row_open(Team t, Row *row) {
   team_wait(t);
 }
 
-/* Between two waits, lanes add to different columns. */
-INLINE void row_add(Team t, Row *row, Index col, double term) {
+INLINE void row_enter(Team t, Row *row, Index col, double term, bool valued) {
   enum { MOST_PROBES = 128 };
   Index slot = (Index)__umulhi((unsigned)col * 0x9e3779b1U, (unsigned)row->capacity);
   Index held = team_claim(t, &ROW_COL(row, slot), NO_COLUMN, col);
@@ -97,7 +97,7 @@ INLINE void row_add(Team t, Row *row, Index col, double term) {
     slot = (slot + 1) & (row->capacity - 1);
     held = team_claim(t, &ROW_COL(row, slot), NO_COLUMN, col);
   }
-  ROW_VAL(row, slot) = (held == col ? ROW_VAL(row, slot) : 0.) + term;
+  if (valued || held != col) ROW_VAL(row, slot) = (held == col ? ROW_VAL(row, slot) : 0.) + term;
 }
 
 INLINE void row_gather(Team t, Row *row) { row_compact(t, row, row->capacity); }
@@ -106,8 +106,8 @@ INLINE void row_gather(Team t, Row *row) { row_compact(t, row, row->capacity); }
 
 INLINE void row_open(Team t, Row *row) { (void)t, (void)row; }
 
-INLINE void row_add(Team t, Row *row, Index col, double term) {
-  (void)t;
+INLINE void row_enter(Team t, Row *row, Index col, double term, bool valued) {
+  (void)t, (void)valued;
   Index at = row->marker[col];
   if (at >= 0) {
     row->val[at] += term;
@@ -124,6 +124,11 @@ INLINE void row_gather(Team t, Row *row) {
 }
 
 #endif
+
+/* Between two waits, lanes add to different columns. */
+INLINE void row_add(Team t, Row *row, Index col, double term) { row_enter(t, row, col, term, true); }
+/* For a pattern. Lanes may mark the same column at once. */
+INLINE void row_mark(Team t, Row *row, Index col) { row_enter(t, row, col, 0, false); }
 
 /* Ends the adding. The body may then change the entries. */
 INLINE void row_close(Team t, Row *row) {
@@ -194,7 +199,7 @@ INLINE void row_store(Team t, const Row *row, const Pass *pass, Index i, Offset 
     if (sort)
       for (Index other = 0; other < count; other++) rank += ROW_COL(row, other) < col;
     pass->out.col[start + rank] = col;
-    pass->out.val[start + rank] = ROW_VAL(row, k);
+    if (pass->out.val) pass->out.val[start + rank] = ROW_VAL(row, k);
   }
 }
 

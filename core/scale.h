@@ -1,14 +1,22 @@
 /* Scaled copies of a matrix. */
 #pragma once
 
-#include "core/matrix.h"
+#include "core/operator.h"
 
 C_LINKAGE_BEGIN
 
-typedef enum { NO_SCALING, DIAGONAL_SYMMETRIC, BY_ROWS } Scaling;
+typedef enum { NO_SCALING, DIAGONAL_SYMMETRIC, BY_ROWS, BLOCK_DIAGONAL, BINORMALIZATION, NBINORMALIZATION } Scaling;
 
-/* Collective. W A W with W = |diagonal|^(-1/2), or W A with W = 1 / l1, for a described A; the result is described too.
- * `weight` gets W for the owned rows. */
-Mat *mat_scaled(const Mat *A, Scaling how, double *weight);
+/* The copy is left * A * right. A side with no data is the identity, unless `blocks` stands on the left. */
+typedef struct {
+  Vec left, right;
+  Operator *blocks;
+} Scales;
+
+/* Collective. A is described, and so is the result. The scales are for vectors of this precision. */
+Mat *mat_scaled(Mat *A, Scaling how, Precision precision, Scales *scales);
+void scale_left(const Scales *scales, const Vec *from, Vec *to);
+void scale_right(const Scales *scales, Vec *v);
+void scales_free(Scales *scales);
 
 C_LINKAGE_END

@@ -105,42 +105,58 @@ INLINE Real rounded(double value, Precision stored) {
                             : (Real)from_half(to_half((float)value));
 }
 
-SUM_KERNEL(listed_rows, Surround s; Csr A; const Index *list; Numbering columns; const Real *ghosts; Precision stored; bool magnitudes;) {
+typedef struct {
+  Csr A;
+  Shape block;
+  const Index *list;
+  Numbering columns;
+  const Real *ghosts;
+  Precision stored;
+  bool magnitudes;
+} Listed;
+
+INLINE void multiply_listed(Shape block, Surround s, Listed a, Items items, Team t, double *sum) {
   enum { AHEAD = HOST_PASS ? 1 : 4 };
   for (Offset item = items.first; any_team(t, item < items.end); item += items.step) {
     const Index last = (Index)MIN(item, items.end - 1), i = a.list ? a.list[last] : last;
-    const Span span = a.A.row[i];
-    const RowStart row = start_row(a.s, i);
+    const Span span = a.A.row[i / block.rows];
+    const RowStart row = start_row(s, i);
     Real total = 0;
-    for (Index first = t.lane; first < length_of(span); first += AHEAD * t.width) {
-      Index col[AHEAD];
-      double val[AHEAD];
-      Real x[AHEAD];
-      UNROLL
-      for (int u = 0; u < AHEAD; u++) {
-        Index k = first + u * t.width;
-        col[u] = a.A.col[start_of(span) + (k < length_of(span) ? k : first)],
-        val[u] = k < length_of(span) ? a.A.val[start_of(span) + k] : 0;
+    for (Index first = t.lane; first < length_of(span); first += AHEAD * t.width)
+      for (int e = 0; e < block.cols; e++) {
+        Index col[AHEAD];
+        double val[AHEAD];
+        Real x[AHEAD];
+        UNROLL
+        for (int u = 0; u < AHEAD; u++) {
+          Index k = first + u * t.width;
+          col[u] = a.A.col[start_of(span) + (k < length_of(span) ? k : first)],
+          val[u] = k < length_of(span) ? block_row(a.A, block, start_of(span) + k, i % block.rows)[e] : 0;
+        }
+        UNROLL
+        for (int u = 0; u < AHEAD; u++)
+          x[u] = (is_ghost(a.columns.n, col[u]) ? a.ghosts + (Offset)ghost_slot(a.columns, col[u]) * block.cols
+                                                : s.x + (Offset)col[u] * block.cols)[e];
+        UNROLL
+        for (int u = 0; u < AHEAD; u++) {
+          Real term = rounded(val[u], a.stored) * (x[u] - row.centre);
+          total += a.magnitudes && term < 0 ? -term : term;
+        }
       }
-      UNROLL
-      for (int u = 0; u < AHEAD; u++)
-        x[u] = *(is_ghost(a.columns.n, col[u]) ? a.ghosts + ghost_slot(a.columns, col[u]) : a.s.x + col[u]);
-      UNROLL
-      for (int u = 0; u < AHEAD; u++) {
-        Real term = rounded(val[u], a.stored) * (x[u] - row.centre);
-        total += a.magnitudes && term < 0 ? -term : term;
-      }
-    }
     for (int step = t.width / 2; step; step /= 2) total += team_read(t, total, t.lane ^ step);
-    if (!t.lane && item < items.end) finish_row(a.s, row, i, total, sum);
+    if (!t.lane && item < items.end) finish_row(s, row, i, total, sum);
   }
 }
+
+SUM_KERNEL(listed_rows, Surround s; Listed A;) { multiply_listed(SCALAR, a.s, a.A, items, t, sum); }
+SUM_KERNEL(listed_blocks, Surround s; Listed A;) { multiply_listed(a.A.block, a.s, a.A, items, t, sum); }
 
 typedef struct {
   const Slice *slices;
   const Index *indices;
   const void *values;
   Index rows;
+  Shape block;
 } Packed;
 
 #ifdef __CUDACC__
@@ -149,9 +165,14 @@ typedef struct {
 #include "core/slices_cpu.h"
 #endif
 
-SUM_KERNEL(slices_half, Surround s; Packed A;) { multiply_slices(a.s, a.A, HALF, items, sum); }
-SUM_KERNEL(slices_single, Surround s; Packed A;) { multiply_slices(a.s, a.A, SINGLE, items, sum); }
-SUM_KERNEL(slices_double, Surround s; Packed A;) { multiply_slices(a.s, a.A, DOUBLE, items, sum); }
+#define SLICE_KERNEL(name, stored, blocks) \
+  SUM_KERNEL(name, Surround s; Packed A;) { multiply_slices(a.s, a.A, stored, blocks, items, sum); }
+SLICE_KERNEL(slices_half, HALF, false)
+SLICE_KERNEL(slices_single, SINGLE, false)
+SLICE_KERNEL(slices_double, DOUBLE, false)
+SLICE_KERNEL(blocks_half, HALF, true)
+SLICE_KERNEL(blocks_single, SINGLE, true)
+SLICE_KERNEL(blocks_double, DOUBLE, true)
 
 #if HOST_PASS
 
@@ -178,9 +199,9 @@ static void run_update(const Vec *like, const Update *u) {
 }
 
 static Surround surround_of(const Operator *op, const Product *p, Precision stored, bool without_diagonal) {
-  bool differences = op->square && stored != DOUBLE;
+  bool differences = keeps_diagonal_apart(op) && stored != DOUBLE;
   const void *sums = sizeof(Real) == sizeof(double) ? (void *)op->A->facts.sum : op->narrow_sums;
-  const void *own = differences ? sums : op->square && without_diagonal ? op->A->facts.diagonal : NULL;
+  const void *own = differences ? sums : keeps_diagonal_apart(op) && without_diagonal ? op->A->facts.diagonal : NULL;
   return (Surround){p->x->data,        data_of(p->b), data_of(p->weight),          own, (Real)p->factor, (Real)p->keep,
                     (Real)p->momentum, differences,   outputs_of(p->y, &p->extras)};
 }
@@ -188,21 +209,25 @@ static Surround surround_of(const Operator *op, const Product *p, Precision stor
 static void run_slices(const Operator *op, const Product *p, Precision stored) {
   Ctx *c = op->A->c;
   Surround s = surround_of(op, p, stored, true);
-  Packed A = {op->slices, op->indices, op->values[stored], op->A->rows};
+  Packed A = {op->slices, op->indices, op->values[stored], own_unknowns(op->A), op->A->block};
   Sums out = sums_of(&p->extras, false);
-  if (stored == HALF)
-    LAUNCH_SUMS(c, slices_half, op->slice_count, MAX_TEAM, out, s, A);
-  else if (stored == SINGLE)
-    LAUNCH_SUMS(c, slices_single, op->slice_count, MAX_TEAM, out, s, A);
+#define RUN(name) LAUNCH_SUMS(c, name, op->slice_count, MAX_TEAM, out, s, A)
+  if (is_scalar(A.block))
+    stored == HALF ? RUN(slices_half) : stored == SINGLE ? RUN(slices_single) : RUN(slices_double);
   else
-    LAUNCH_SUMS(c, slices_double, op->slice_count, MAX_TEAM, out, s, A);
+    stored == HALF ? RUN(blocks_half) : stored == SINGLE ? RUN(blocks_single) : RUN(blocks_double);
+#undef RUN
 }
 
 static void run_listed(const Operator *op, const Product *p, Precision stored) {
   const Mat *A = op->A;
-  LAUNCH_SUMS(A->c, listed_rows, op->listed_count, team_width(op->listed_entries, op->listed_count),
-              sums_of(&p->extras, op->slice_count), surround_of(op, p, stored, false), A->csr, op->listed,
-              A->halo->numbering, A->halo->ghost_values, stored, p->magnitudes);
+  const Listed rows = {A->csr, A->block, op->listed, A->halo->numbering, A->halo->ghost_values, stored, p->magnitudes};
+  const int width = team_width(op->listed_entries, op->listed_count);
+  const Sums out = sums_of(&p->extras, op->slice_count);
+  if (is_scalar(A->block))
+    LAUNCH_SUMS(A->c, listed_rows, op->listed_count, width, out, surround_of(op, p, stored, false), rows);
+  else
+    LAUNCH_SUMS(A->c, listed_blocks, op->listed_count, width, out, surround_of(op, p, stored, false), rows);
 }
 
 static void run_finish(const Operator *op, const Product *p, const double *ax) {

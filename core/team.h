@@ -93,6 +93,12 @@ INLINE int64_t nearest_integer(double value) { return llrint(value); }
 
 #endif
 
+/* Of bits that are not all set. */
+INLINE int trailing_ones(uint64_t bits) {
+  const uint64_t ones = bits & ~(bits + 1);
+  return bit_length((unsigned)ones) + bit_length((unsigned)(ones >> 32));
+}
+
 INLINE bool team_any(Team t, bool flag) { return team_vote(t, flag) != 0; }
 
 /* Where this lane's item goes in a list of the items that lanes keep; advances *count by how many they keep. */
@@ -113,6 +119,7 @@ INLINE Index team_append(Team t, bool keep, Index *count) {
   }
 TEAM_REDUCTION(team_sum_integer, uint64_t, a + b)
 TEAM_REDUCTION(team_max_integer, uint64_t, MAX(a, b))
+TEAM_REDUCTION(team_union, uint64_t, a | b)
 TEAM_REDUCTION(team_sum_index, Index, a + b)
 TEAM_REDUCTION(team_max, double, MAX(a, b))
 TEAM_REDUCTION(team_sum, double, a + b) /* depends on the width: for the solve, not for setup */

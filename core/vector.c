@@ -8,6 +8,7 @@ KERNEL(copy_scaled, Vec to, from; double factor;) { vec_set(a.to, i, a.factor * 
 KERNEL(interleave, Vec to; const double *from;) {
   vec_set(a.to, i, a.from[i % a.to.columns * a.to.rows + i / a.to.columns]);
 }
+KERNEL(take_column, Vec to, from; int column;) { vec_set(a.to, i, vec_get(a.from, i * a.from.columns + a.column)); }
 KERNEL(shift_all, Vec v; double amount;) { vec_set(a.v, i, vec_get(a.v, i) + a.amount); }
 KERNEL(fill_hashed, Vec v; Global first;) { vec_set(a.v, i, (double)(hash64(a.first + i + 1) >> 40) / (1 << 23) - 1); }
 
@@ -18,10 +19,10 @@ TALLY_KERNEL(find_largest, 0, 2, Vec v; Global first;) {
   if (exponent_of(value) > 1023) tally[1] = MAX(tally[1], (uint64_t)(INT64_MAX - (a.first + i / a.v.columns)));
 }
 
-SUM_KERNEL(add_powers, Vec v; double scale; bool keep_sign;) {
+SUM_KERNEL(add_powers, Vec v; double scale;) {
   EACH_ITEM (items, i) {
     double value = a.scale * vec_get(a.v, i);
-    sum[0] += a.keep_sign ? value : fabs(value), sum[1] += value * value;
+    sum[0] += fabs(value), sum[1] += value * value;
   }
 }
 
@@ -29,6 +30,10 @@ SUM_KERNEL(add_powers, Vec v; double scale; bool keep_sign;) {
 
 Vec vec_create(Ctx *c, Index rows, Precision precision) {
   return (Vec){c, mem_alloc(c, (size_t)rows * bytes_of(precision)), rows, 1, precision};
+}
+
+Vec vec_create_wide(Ctx *c, Index rows, int columns) {
+  return (Vec){c, NEW(c, double, (Offset)rows *columns), rows, columns, DOUBLE};
 }
 
 void vec_free(Vec *v) {
@@ -43,6 +48,7 @@ void vec_swap(Vec *a, Vec *b) {
 
 void vec_zero(Vec *v) { mem_fill(v->c, v->data, 0, vec_bytes(v)); }
 void vec_interleave(Vec *to, const double *columns) { LAUNCH(to->c, interleave, vec_size(to), *to, columns); }
+void vec_column(Vec *to, const Vec *from, int column) { LAUNCH(to->c, take_column, to->rows, *to, *from, column); }
 void vec_hashed(Vec *v, Global first) { LAUNCH(v->c, fill_hashed, vec_size(v), *v, first * v->columns); }
 void vec_shift(Vec *v, double amount) { LAUNCH(v->c, shift_all, vec_size(v), *v, amount); }
 
@@ -54,12 +60,12 @@ void vec_copy(Vec *to, const Vec *from, double factor) {
     LAUNCH(to->c, copy_scaled, vec_size(to), *to, *from, factor);
 }
 
-/* Collective. The sum of the values or of their magnitudes, and the root of the sum of their squares. */
-static void add_up(const Vec *v, double largest, bool keep_sign, double *sum, double *l2) {
+/* Collective. The sum of the magnitudes, and the root of the sum of their squares. */
+static void add_up(const Vec *v, double largest, double *sum, double *l2) {
   Ctx *c = v->c;
   SCOPE(scope, c);
   double scale = power_of_two(-exponent_of(largest)), totals[2], *sums = TEMP(scope, double, 2);
-  if (sums) LAUNCH_SUMS(c, add_powers, vec_size(v), 1, ((Sums){{sums, sums + 1}}), *v, scale, keep_sign);
+  if (sums) LAUNCH_SUMS(c, add_powers, vec_size(v), 1, ((Sums){{sums, sums + 1}}), *v, scale);
   mem_read(c, totals, sums, sizeof totals);
   reduce_reals(c, REDUCE_SUM, totals, 2);
   *sum = totals[0] / scale, *l2 = sqrt(totals[1]) / scale;
@@ -74,14 +80,8 @@ Norms vec_norms(const Vec *v, Global first) {
   tally_over_ranks(v->c, tally, 0, 2, found);
   if (found[1]) return (Norms){NAN, NAN, NAN, INT64_MAX - found[1]};
   Norms norms = {.largest = real_of(found[0]), .bad_row = -1};
-  add_up(v, norms.largest, false, &norms.l1, &norms.l2);
+  add_up(v, norms.largest, &norms.l1, &norms.l2);
   return norms;
-}
-
-double vec_sum(const Vec *v, double largest) {
-  double sum, l2;
-  add_up(v, largest, true, &sum, &l2);
-  return sum;
 }
 
 void sum_extras_over_ranks(Ctx *c, const Extras *extras) {

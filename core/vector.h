@@ -33,6 +33,8 @@ static inline size_t vec_bytes(const Vec *v) { return v ? (size_t)vec_size(v) * 
 
 /* One column, not cleared. */
 Vec vec_create(Ctx *c, Index rows, Precision precision);
+/* In double precision. */
+Vec vec_create_wide(Ctx *c, Index rows, int columns);
 /* Takes a zeroed Vec too. */
 void vec_free(Vec *v);
 #define HELD_VEC __attribute__((cleanup(vec_free)))
@@ -44,6 +46,7 @@ void vec_zero(Vec *v);
 void vec_copy(Vec *to, const Vec *from, double factor);
 /* Fills a double `to` from its columns, which lie one after another. */
 void vec_interleave(Vec *to, const double *columns);
+void vec_column(Vec *to, const Vec *from, int column);
 /* Values in [-1, 1) that depend only on the global row. */
 void vec_hashed(Vec *v, Global first);
 void vec_shift(Vec *v, double amount);
@@ -54,8 +57,6 @@ typedef struct {
 } Norms;
 /* Collective. Safe from overflow and underflow. */
 Norms vec_norms(const Vec *v, Global first);
-/* Collective. `largest` is about the largest magnitude. */
-double vec_sum(const Vec *v, double largest);
 
 /* factor * (*over[0] / *under[0]) * (*over[1] / *under[1]), for the scalars that are given. The scalars are where the
  * context computes, so no kernel waits for the host. A zero denominator gives zero. */

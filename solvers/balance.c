@@ -13,7 +13,7 @@ KERNEL(drop_solved_rows, const double *scaled; double negligible; double *r;) {
 enum { WIDEST_HARMLESS_SPAN = 20 /* powers of two */, MOST_CORRECTIONS = 8, SLACK = 100 };
 
 static double scaled_norm(const Mat *A, const Vec *v, Vec *scaled) {
-  LAUNCH(A->c, divide_rows, A->rows, A->facts.l1, v->data, scaled->data);
+  LAUNCH(A->c, divide_rows, v->rows, A->facts.l1, v->data, scaled->data);
   return vec_norms(scaled, 0).l2;
 }
 
@@ -25,7 +25,7 @@ static double find_unsolved_rows(const Problem *p, double tolerance, Vec *r, Vec
   op_residual(p->exact, DOUBLE, p->b, p->x, r);
   double excess = scaled_norm(A, r, scaled) / allowed;
   if (!(excess > 1)) return 0;
-  LAUNCH(A->c, drop_solved_rows, A->rows, scaled->data, 0.1 * allowed / sqrt((double)A->space->total), r->data);
+  LAUNCH(A->c, drop_solved_rows, r->rows, scaled->data, 0.1 * allowed / sqrt((double)all_unknowns(A)), r->data);
   return excess;
 }
 
@@ -36,10 +36,10 @@ void converge_in_all_rows(Solver *s, const Problem *problem, Record *record) {
   Options *o = &s->options;
   converge(s, problem, record);
   /* Dropping rows would take the residual of a singular matrix out of its range. */
-  if (A->facts.largest_exponent - A->facts.smallest_exponent <= WIDEST_HARMLESS_SPAN || A->facts.zero_row_sums ||
+  if (A->facts.largest_exponent - A->facts.smallest_exponent <= WIDEST_HARMLESS_SPAN || problem->null ||
       o->convergence != RELATIVE_RHS || o->absolute_tolerance > 0)
     return;
-  HELD_VEC Vec r = vec_create(s->c, A->rows, DOUBLE), change = vec_create(s->c, A->rows, DOUBLE);
+  HELD_VEC Vec r = vec_create(s->c, own_unknowns(A), DOUBLE), change = vec_create(s->c, own_unknowns(A), DOUBLE);
   cairn_status corrected = CAIRN_CONVERGED; /* how the last correction ended */
   for (int round = 0; !agree(s->c) && is_settled(record->status); round++) {
     double tolerance = o->tolerance, excess = find_unsolved_rows(problem, tolerance, &r, &change);

@@ -16,7 +16,7 @@ typedef struct {
 
 static void analyse(Solver *s) {
   Cg *cg = s->self;
-  cg->M = solver_add(s, cg->preconditioner, s->inner);
+  cg->M = s->given_m ? s->given_m : solver_add(s, cg->preconditioner, s->inner);
   if (cg->M) cg->z = solver_vector(s);
   cg->p = solver_vector(s), cg->q = solver_vector(s);
   cg->scalars = NEW(s->c, double, SCALARS);

@@ -1,11 +1,13 @@
 /* Chebyshev iteration on M A. Each step is x += damping M (b - A x) + inertia (x - previous x). */
+#include "solvers/lanczos.h"
 #include "solvers/solver.h"
 
-enum { WHOLE_SPECTRUM, UPPER_SPECTRUM, ROW_SUMS, GIVEN, LANCZOS_STEPS = 12 };
+enum { WHOLE_SPECTRUM, UPPER_SPECTRUM, ROW_SUMS, GIVEN };
+enum { FIRST_KIND, FOURTH_KIND };
 
 typedef struct {
   const Node *preconditioner;
-  int order, mode;
+  int order, mode, kind;
   double highest, lowest;
   Solver *M;
   Vec previous, r, z;
@@ -16,6 +18,8 @@ typedef struct {
 } Step;
 
 static Step next_step(const Chebyshev *ch, int k, Step last) {
+  if (ch->kind == FOURTH_KIND)
+    return (Step){(8. * k + 4) / (2 * k + 3) / ch->highest, k ? (2. * k - 1) / (2 * k + 3) : 0};
   double centre = (ch->highest + ch->lowest) / 2, radius = (ch->highest - ch->lowest) / 2;
   if (!k) return (Step){1 / centre, 0, radius / centre};
   double damping = 2 / (2 * centre - radius * last.rho), rho = damping * radius / 2;
@@ -35,45 +39,7 @@ static void analyse(Solver *s) {
   if (!failed(s->c) && !is_fused(s)) ch->r = solver_vector(s), ch->z = solver_vector(s);
 }
 
-void dsterf_(const int *n, double *diagonal, double *off_diagonal, int *info);
-
-/* The extreme eigenvalues of the Lanczos matrix that a few steps of conjugate gradients give. */
-static void estimate_spectrum(Solver *s, double *lowest, double *highest) {
-  Chebyshev *ch = s->self;
-  PHASE(s->c, "Lanczos");
-  SCOPE(scope, s->c);
-  HELD_VEC Vec r = solver_vector(s), z = solver_vector(s), p = solver_vector(s), q = solver_vector(s);
-  double *dot = TEMP(scope, double, 1), diagonal[LANCZOS_STEPS], off[LANCZOS_STEPS], rho = 0, old_rho = 0, pq,
-         alpha = 1;
-  if (agree(s->c)) return;
-  vec_hashed(&r, s->op->A->space->first);
-  int n = 0, info;
-  for (double first = 0; n < LANCZOS_STEPS; n++, old_rho = rho) {
-    const Vec *mr = precondition(ch->M, &r, &z, false, dot);
-    mem_read(s->c, &rho, dot, sizeof rho);
-    if (!n) first = rho;
-    double beta = n ? rho / old_rho : 0;
-    vec_update(&(Update){&p, {{mr, {1}}, {n ? &p : NULL, {beta}}}});
-    op_multiply(s->op, s->entries, &p, &q, (Extras){.dot = dot, .partner = &p});
-    mem_read(s->c, &pq, dot, sizeof pq);
-    if (agree(s->c) || !(rho / first > 1e-10) || !isfinite(pq / rho) || pq == 0) break;
-    if (n) off[n - 1] = sqrt(beta) / alpha;
-    diagonal[n] = pq / rho + beta / alpha;
-    alpha = rho / pq;
-    vec_update(&(Update){&r, {{&r, {1}}, {&q, {-alpha}}}});
-  }
-  if (!n) return;
-  dsterf_(&n, diagonal, off, &info);
-  bool negative = fabs(diagonal[0]) > fabs(diagonal[n - 1]);
-  *lowest = diagonal[negative ? n - 1 : 0], *highest = diagonal[negative ? 0 : n - 1];
-}
-
-/* To six bits, so that the rounding of a dot product, which varies with the partition, hardly ever shows. */
-static double coarsely(double value) {
-  int exponent;
-  double fraction = frexp(value, &exponent);
-  return ldexp(round(64 * fraction), exponent - 6);
-}
+static const Vec *apply_m(void *M, const Vec *r, Vec *z, double *dot) { return precondition(M, r, z, false, dot); }
 
 static void compute(Solver *s) {
   Chebyshev *ch = s->self;
@@ -81,10 +47,11 @@ static void compute(Solver *s) {
   /* AmgX reads the given bounds only where there is a preconditioner. */
   if (ch->mode != GIVEN || (!ch->M && node_is_amgx(s->node))) {
     double lowest = given->lowest, highest = given->highest;
-    estimate_spectrum(s, &lowest, &highest);
+    estimate_spectrum(&(Lanczos){s->op, s->entries, s->precision, apply_m, ch->M, MOST_LANCZOS_STEPS}, &lowest,
+                      &highest);
     ch->highest = coarsely(1.08 * highest);
     ch->lowest = ch->mode == WHOLE_SPECTRUM && lowest / highest > 0 ? coarsely(0.95 * lowest) : ch->highest / 8;
-  } else if (!(ch->lowest < ch->highest)) {
+  } else if (ch->kind == FIRST_KIND && !(ch->lowest < ch->highest)) {
     fail(s->c, CAIRN_ERROR_CONFIG, "cheby_min_lambda (%g) must be below cheby_max_lambda (%g)", ch->lowest,
          ch->highest);
   }
@@ -142,6 +109,8 @@ static const Param params[] = {
      .help = "The M of M A"},
     {"chebyshev_polynomial_order", PARAM_INT, offsetof(Chebyshev, order), .init = "2", .amgx_init = "5",
      .range = "[1,1000]", .help = "Steps in a sweep"},
+    {"chebyshev_kind", PARAM_CHOICE, offsetof(Chebyshev, kind), .init = "FIRST", .range = "FIRST|FOURTH",
+     .help = "The fourth kind is made for smoothing, and needs only the upper bound"},
     {"chebyshev_lambda_estimate_mode", PARAM_INT, offsetof(Chebyshev, mode), .init = "1", .amgx_init = "0",
      .range = "[0,3]",
      .help = "The interval: 0 the spectrum, by Lanczos; 1 and 2 its upper seven eighths; 3 the two bounds below"},

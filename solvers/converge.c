@@ -60,13 +60,11 @@ static void note(Run *run, double norm) {
 
 static void measure(Run *run, bool x_is_zero) {
   const Problem *p = run->problem;
-  const Space *space = p->exact->A->space;
   PHASE(run->s->c, "check");
-  if (p->zero_mean && !x_is_zero)
-    vec_shift(p->x, -vec_sum(p->x, vec_norms(p->x, space->first).largest) / (double)space->total);
+  if (p->null && p->null->of_a && !x_is_zero) null_space_remove(p->null, p->x);
   if (!x_is_zero) op_residual(p->exact, DOUBLE, p->b, p->x, &run->r);
   run->residual = x_is_zero ? p->b : &run->r;
-  Norms norms = vec_norms(run->residual, space->first);
+  Norms norms = vec_norms(run->residual, 0);
   run->norm = norm_of(&run->s->options, norms), run->l2 = norms.l2;
 }
 
@@ -102,7 +100,7 @@ static cairn_status count_iteration(Run *run, double norm) {
   record->iterations++;
   note(run, norm);
   if (run->s->monitor) {
-    cairn_progress progress = {1, record->iterations, run->s->op->A->space->total, norm / record->rhs_norm};
+    cairn_progress progress = {1, record->iterations, all_unknowns(run->s->op->A), norm / record->rhs_norm};
     if (max_over_ranks(run->s->c, solver_report(run->s, progress) != 0)) return CAIRN_STOPPED;
   }
   if (!isfinite(norm) || (o->rel_div_tolerance > 0 && norm > o->rel_div_tolerance * run->first)) return CAIRN_DIVERGED;

@@ -2,6 +2,7 @@
  * will not. */
 #pragma once
 
+#include "solvers/null_space.h"
 #include "solvers/solver.h"
 
 C_LINKAGE_BEGIN
@@ -12,7 +13,7 @@ typedef struct {
   Vec *x; /* ends as the best iterate */
   bool zero_guess;
   int max_iters;
-  bool zero_mean; /* the constant is in the null space; b has none of it */
+  const NullSpace *null; /* if set, x is kept free of it, and b is so already */
 } Problem;
 
 /* Starts zeroed. A later run on the same b goes on from it. */

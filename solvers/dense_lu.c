@@ -1,8 +1,10 @@
 /* A direct solve of the whole system, on the first rank. */
+#include "core/blocks.h"
 #include "core/dense.h"
 #include "solvers/solver.h"
 
 typedef struct {
+  Mat *A;       /* with scalar entries */
   Space *whole; /* NULL if the first rank has all rows already */
   Halo *move;   /* its ghosts are the other ranks' rows */
   Vec all_b, all_x, r, change;
@@ -11,11 +13,12 @@ typedef struct {
 
 static void analyse(Solver *s) {
   DenseLu *lu = s->self;
-  Space *space = s->op->A->space;
-  if (space->total > MOST_DENSE_ROWS)
+  if (all_unknowns(s->op->A) > MOST_DENSE_ROWS)
     fail(s->c, CAIRN_ERROR_LIMIT, "DENSE_LU_SOLVER takes at most %d rows, and this matrix has %lld", MOST_DENSE_ROWS,
-         (long long)space->total);
-  if (failed(s->c) || space->range[1] == space->total || !(lu->whole = space_merge(space, 1))) return;
+         (long long)all_unknowns(s->op->A));
+  if (!(lu->A = mat_unblocked(s->c, s->op->A))) return;
+  Space *space = lu->A->space;
+  if (space->range[1] == space->total || !(lu->whole = space_merge(space, 1))) return;
   lu->move = halo_of_move(s->c, space, lu->whole);
   Index rows = MAX(space->n, lu->whole->n);
   lu->all_b = vec_create(s->c, rows, s->precision), lu->all_x = vec_create(s->c, rows, s->precision);
@@ -26,8 +29,8 @@ static void compute(Solver *s) {
   DenseLu *lu = s->self;
   PHASE(s->c, "dense inverse");
   SCOPE(scope, s->c);
-  Mat *A = s->op->A;
-  double *magnitude = A->magnitude ? A->magnitude : A->facts.l1;
+  Mat *A = lu->A;
+  double *magnitude = s->op->A->magnitude ? s->op->A->magnitude : A->facts.l1;
   HELD Mat *whole = lu->whole ? mat_redistribute(s->c, A, lu->whole) : mat_retain(A);
   if (!whole) return;
   if (lu->whole) {
@@ -36,7 +39,7 @@ static void compute(Solver *s) {
     halo_exchange(lu->move, magnitude = all, sizeof *all);
   }
   mem_free(s->c, lu->inverse);
-  lu->inverse = dense_inverse(whole, magnitude);
+  lu->inverse = dense_inverse(whole, magnitude, solver_root(s)->nullity);
 }
 
 static void solve(Solver *s, const Vec *b, Vec *x) {
@@ -74,6 +77,7 @@ static void destroy(Solver *s) {
   mem_free(s->c, lu->inverse);
   halo_release(lu->move);
   space_release(lu->whole);
+  mat_release(lu->A);
 }
 
 const SolverType dense_lu_type = {

@@ -56,9 +56,8 @@ static Solver *create(Solver model) {
   Solver *s = HOST_NEW(c, Solver, 1);
   if (s) {
     *s = model;
-    s->type = (const SolverType *)s->node->method;
-    s->options = *(const Options *)s->node->common;
-    if ((s->self = host_alloc(c, s->type->method.size))) memcpy(s->self, s->node->own, s->type->method.size);
+    if (s->node) s->type = (const SolverType *)s->node->method, s->options = *(const Options *)s->node->common;
+    if ((s->self = host_alloc(c, s->type->method.size)) && s->node) memcpy(s->self, s->node->own, s->type->method.size);
     if (s->parent) s->next = s->parent->children, s->parent->children = s;
     choose_precision(s);
     op_prepare(s->op, s->entries, s->precision);
@@ -79,12 +78,23 @@ Solver *solver_add(Solver *parent, const Node *node, Operator *op) {
   return failed(parent->c) ? NULL : s;
 }
 
-Solver *solver_create_root(Ctx *c, const Node *node, Operator *op, Operator *inner, cairn_monitor *monitor,
-                           void *user) {
-  if (agree(c)) return NULL;
+Solver *solver_add_helper(Solver *parent, const SolverType *type, Operator *op, Solver *M) {
+  if (agree(parent->c)) return NULL;
+  Solver *s =
+      create((Solver){type, NULL, parent->c, {.max_iters = 1}, .op = op, .inner = op, .parent = parent, .given_m = M});
+  return failed(parent->c) ? NULL : s;
+}
+
+Solver *solver_create_root(Solver model) {
+  if (agree(model.c)) return NULL;
   /* A stationary method is its own preconditioner. */
-  if (!((const SolverType *)node->method)->step) op = inner;
-  return create((Solver){.node = node, .c = c, .op = op, .inner = inner, .monitor = monitor, .monitor_user = user});
+  if (!((const SolverType *)model.node->method)->step) model.op = model.inner;
+  return create(model);
+}
+
+const Vec *solver_modes(const Solver *s) {
+  const Solver *root = solver_root(s);
+  return s->op == root->op || s->op == root->inner ? root->modes : NULL;
 }
 
 void solver_free(Solver *s) {
@@ -106,7 +116,7 @@ void solver_follow(Solver *s, const Node *node) {
     if (p->type != PARAM_SOLVER) continue;
     const Node **old = (const Node **)((char *)s->self + p->offset), *child_node = node_child(node, p);
     for (Solver *child = s->children; child; child = child->next)
-      if (child->node == *old) solver_follow(child, child_node);
+      if (*old && child->node == *old) solver_follow(child, child_node);
     *old = child_node;
   }
   s->node = node;
@@ -122,7 +132,7 @@ Solver *solver_find(Solver *s, const SolverType *type) {
 }
 
 int solver_report(const Solver *s, cairn_progress progress) {
-  while (s->parent) s = s->parent;
+  s = solver_root(s);
   return s->monitor ? s->monitor(s->monitor_user, &progress) : 0;
 }
 

@@ -77,24 +77,33 @@ struct Solver {
   bool wants_residual;    /* it cannot step again without a new one */
   Vec b, x;               /* for a caller whose vectors have another precision */
   Solver *parent, *children, *next;
-  cairn_monitor *monitor; /* at the root */
+  Solver *given_m;        /* the preconditioner of a helper */
+  cairn_monitor *monitor; /* these are at the root */
   void *monitor_user;
+  const Vec *modes; /* the near-null space, or NULL */
+  int nullity;      /* of the null space that is known */
 };
 
 /* Collective. Sets up the node's solver for `op`, as a child of `parent`, which then owns it. A NULL node gives NULL.
  */
 Solver *solver_add(Solver *parent, const Node *node, Operator *op);
-/* Collective. The same with no parent; free it after a failure too. */
-Solver *solver_create_root(Ctx *c, const Node *node, Operator *op, Operator *inner, cairn_monitor *monitor, void *user);
+/* Collective. The same for a solver that no node describes. It runs one iteration at a time, with no parameters. */
+Solver *solver_add_helper(Solver *parent, const SolverType *type, Operator *op, Solver *M);
+/* Collective. The same with no parent, from a model that has c, node, op, inner and the fields of a root. Free it after
+ * a failure too. */
+Solver *solver_create_root(Solver model);
 void solver_free(Solver *s);
 /* Moves the solvers over to a tree that differs from theirs only in live parameters. */
 void solver_follow(Solver *s, const Node *node);
 /* The first solver of this type in the tree, or NULL. */
 Solver *solver_find(Solver *s, const SolverType *type);
+static inline const Solver *solver_root(const Solver *s) { return s->parent ? solver_root(s->parent) : s; }
+/* The root's modes, if they are for this solver's matrix. */
+const Vec *solver_modes(const Solver *s);
 /* Tells the root's monitor, and returns its answer. */
 int solver_report(const Solver *s, cairn_progress progress);
 
-static inline Vec solver_vector(const Solver *s) { return vec_create(s->c, s->op->A->rows, s->precision); }
+static inline Vec solver_vector(const Solver *s) { return vec_create(s->c, own_unknowns(s->op->A), s->precision); }
 /* Collective. */
 void solver_apply(Solver *s, Apply apply);
 /* Collective. z = M r from a zero guess, where a NULL M is the identity. Returns z, or r for the identity. */
@@ -106,6 +115,7 @@ FirstSweep first_sweep_of(const Solver *s, Vec *x);
   { "preconditioner", PARAM_SOLVER, offsetof(Self, preconditioner), .init = "AMG", .help = "Applied from a zero guess" }
 
 extern const SolverType cg_type, pcg_type, flexible_pcg_type, bicgstab_type, pbicgstab_type, gmres_type, fgmres_type;
-extern const SolverType jacobi_type, l1_jacobi_type, chebyshev_type, dense_lu_type;
+extern const SolverType jacobi_type, block_jacobi_type, l1_jacobi_type, chebyshev_type, dense_lu_type;
+extern const SolverType gauss_seidel_type, dilu_type, ilu_type;
 
 C_LINKAGE_END

@@ -7,6 +7,7 @@
 #include "tests/support.h"
 
 // Last, because the macro `fail` would break the standard streams.
+#include "core/blocks.h"
 #include "core/operator.h"
 
 namespace {
@@ -163,7 +164,7 @@ TEST_P(Core, ImportTakesEveryWidthAndBase) {
   }
 }
 
-TEST_P(Core, ImportSpreadsBlocksIntoScalarRows) {
+TEST_P(Core, ImportKeepsBlocksThatSpreadIntoScalarRows) {
   Sparse A = random_sparse(60, 60, 8, 3);
   for (int size : {2, 3}) {
     Arrays arrays(A, mine(60));
@@ -178,7 +179,9 @@ TEST_P(Core, ImportSpreadsBlocksIntoScalarRows) {
     }
     cairn_csr csr = arrays.csr();
     csr.values = values.data(), csr.block_size = size;
-    EXPECT_TRUE(same(download(held(mat_import(c, &csr))), tidy(wanted))) << "size " << size;
+    auto blocks = held(mat_import(c, &csr));
+    EXPECT_EQ(blocks->block.rows, size);
+    EXPECT_TRUE(same(download(held(mat_unblocked(c, blocks.get()))), tidy(wanted))) << "size " << size;
   }
 }
 

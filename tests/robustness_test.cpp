@@ -24,7 +24,7 @@ TEST(Robustness, TheRoundingLimitIsAVerdictOnTheReturnedX) {
   for (double offset : {1e-7, 1e-5, 1e-3}) {
     Reals inconsistent = b;
     for (double &value : inconsistent) value += offset;
-    Session s(A);
+    Session s(A, "null_space=NONE");
     s.solve(inconsistent);
     EXPECT_NE(s.result().status, CAIRN_CONVERGED);
     double bound = 1e-15 * (8 * norm2(s.x) + norm2(b));
@@ -78,11 +78,7 @@ TEST(Robustness, SeparateUnknownsThinOnlyThePreconditioner) {
   for (size_t i = 0; i < A.size(); i++)
     for (auto [j, value] : scalar[i / 2]) add(A, i, 2 * j + i % 2, 2 * value), add(A, i, 2 * j + 1 - i % 2, value);
   Session s("separate_unknowns=1");
-  s.mine = share(static_cast<int64_t>(A.size()));
-  Arrays arrays(A, s.mine);
-  cairn_csr csr = arrays.csr();
-  csr.unknowns_per_node = 2;
-  EXPECT_EQ(cairn_set_a(s, &csr), 0) << s.message();
+  s.set_nodes(A, 2);
   s.expect_solves(A, random_reals(A.size()));
   int count = 0;
   const cairn_level *levels = cairn_get_levels(s, &count);

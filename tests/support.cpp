@@ -154,6 +154,15 @@ void Session::set(const Sparse &A, Range rows) {
   EXPECT_EQ(cairn_set_a(solver, &csr), 0) << message();
 }
 
+void Session::set_nodes(const Sparse &A, int unknowns_per_node, Split split) {
+  const Range nodes = share(static_cast<int64_t>(A.size()) / unknowns_per_node, split);
+  mine = {nodes.first * unknowns_per_node, nodes.end * unknowns_per_node};
+  Arrays arrays(A, mine);
+  cairn_csr csr = arrays.csr();
+  csr.unknowns_per_node = unknowns_per_node;
+  EXPECT_EQ(cairn_set_a(solver, &csr), 0) << message();
+}
+
 int Session::solve(const Reals &b, const Reals &guess) {
   Reals my_b = mine.of(b), my_x = guess.empty() ? Reals(mine.size(), NAN) : mine.of(guess);
   int code = (guess.empty() ? cairn_solve_from_zero : cairn_solve)(solver, my_b.data(), my_x.data());

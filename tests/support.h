@@ -78,6 +78,8 @@ class Session {
   operator cairn_solver *() const { return solver; }
 
   void set(const Sparse &A, Range rows);
+  // With a declared block size, and whole nodes on each rank.
+  void set_nodes(const Sparse &A, int unknowns_per_node, Split split = UNEVEN);
   // These take and give whole vectors. Without a guess the solve starts from zero.
   int solve(const Reals &b, const Reals &guess = {});
   // Expects success, and that the test's own residual meets the tolerance. Returns the iterations.

@@ -75,7 +75,20 @@ TEAM_KERNEL(follow_neighbour, Csr S; Numbering numbering; const Global *name; Gl
   if (!t.lane) a.followed[i] = best ? a.name[(Index)(uint32_t)best - a.numbering.lower] : name;
 }
 
+KERNEL(place_points, const Index *aggregate; Csr T;) {
+  const bool placed = a.aggregate[i] != NOT_COARSE;
+  a.T.row[i] = span_of(i, placed), a.T.col[i] = placed ? a.aggregate[i] : 0;
+}
+
 #if HOST_PASS
+
+Mat *mat_of_aggregates(Space *rows, Halo *columns, Shape block, const Index *aggregate) {
+  Mat *T = mat_create(rows, columns, block, rows->n);
+  if (!T) return NULL;
+  T->entries = rows->n, T->longest = 1;
+  LAUNCH(rows->c, place_points, rows->n, aggregate, T->csr);
+  return T;
+}
 
 /* The points that a hop still has to visit. */
 typedef struct {
