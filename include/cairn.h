@@ -109,6 +109,11 @@ CAIRN_API int cairn_setup(cairn_solver *solver);
 CAIRN_API int cairn_solve(cairn_solver *solver, const double *b, double *x);
 /* Collective. The same without reading x. */
 CAIRN_API int cairn_solve_from_zero(cairn_solver *solver, const double *b, double *x);
+/* Collective. x = M b, for the caller's own Krylov method: M is the root's preconditioner, or one iteration of a root
+ * that is stationary. Sets up if needed; x is not read, may be b, and is not checked for NaN. M is linear to double
+ * rounding unless it holds a Krylov method, so its vectors must be double: under AUTO, set
+ * preconditioner.precision=DOUBLE. */
+CAIRN_API int cairn_precondition(cairn_solver *solver, const double *b, double *x);
 
 /* Receives, on rank 0, the tables and warnings that the configuration asks for. The default is standard output. */
 typedef void cairn_printer(void *user, const char *text);
