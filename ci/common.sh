@@ -36,12 +36,15 @@ END
   fi
 }
 
+# PETSc is a large download, which the demo does without.
+prepare_petsc() { [[ -n ${PETSC_DIR:-} || ${CAIRN_PETSC:-} == OFF ]] || install_packages petsc-dev; }
+
 # configure FOLDER [CMAKE OPTION]...
 configure() {
   install_packages build-essential cmake ninja-build pkg-config python3 \
     libgtest-dev libjansson-dev libopenblas-dev libopenmpi-dev openmpi-bin zlib1g-dev
   # The environment, unlike -G, yields to a folder that is configured already.
-  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B "$@" >&2
+  CMAKE_GENERATOR=${CMAKE_GENERATOR:-Ninja} cmake -S . -B "$@" ${CAIRN_PETSC:+"-DCAIRN_PETSC=$CAIRN_PETSC"} >&2
 }
 
 configure_build() {

@@ -1,0 +1,194 @@
+// What -pc_type cairn and -ksp_type cairn both promise, and what only the PC does.
+#include "support.h"
+
+namespace {
+
+struct BothTypes : testing::TestWithParam<std::string> {
+  std::string type(const std::string &more = "") const { return "-" + GetParam() + "_type cairn " + more; }
+  std::string option(const std::string &rest) const { return " -" + GetParam() + "_cairn_" + rest; }
+};
+INSTANTIATE_TEST_SUITE_P(Petsc, BothTypes, testing::Values("pc", "ksp"), [](const auto &info) { return info.param; });
+
+int count_of(const char *name) {
+  PetscLogEvent event;
+  PetscEventPerfInfo info = {};
+  OK(PetscLogEventGetId(name, &event));
+  OK(PetscLogEventGetPerfInfo(0, event, &info));
+  return info.count;
+}
+
+TEST_P(BothTypes, GiveTheSameAnswerForEveryStorage) {
+  for (double wind : {0., 0.3}) {
+    Matrix A = laplacian({20, 3, false, wind});
+    OK(MatSetOption(A, MAT_SYMMETRIC, PetscBool(wind == 0)));
+    Solve reference(A, type());
+    EXPECT_LT(reference.expect_solves(), 30);
+    for (MatType storage : {MATBAIJ, wind == 0 ? MATSBAIJ : MATMPIAIJ}) {
+      SCOPED_TRACE(storage);
+      Matrix B;
+      OK(MatConvert(A, storage, MAT_INITIAL_MATRIX, &B.object));
+      Solve s(B, type());
+      EXPECT_EQ(s.expect_solves(), reference.iterations());
+      EXPECT_LT(distance(s.x, reference.x), 1e-9 * norm(s.x));
+    }
+  }
+}
+
+TEST_P(BothTypes, ReadAFileAndParametersUnderTheirPrefix) {
+  Matrix A = laplacian();
+  TemporaryFile file(
+      "config_version=2, solver(s)=PCG, s:preconditioner(p)=AMG, p:max_iters=1, p:cycle=W, p:presweeps=3");
+  const std::string stem = " -heat_" + GetParam();
+  Solve s(A,
+          stem + "_type cairn" + stem + "_cairn_config " + file.path + stem + "_cairn_presweeps 2" + stem +
+              "_cairn_preconditioner.postsweeps 2 -heat_pc_cairn_max_levels 7" + option("cycle F"),
+          "heat_");
+  s.expect_solves();
+  const std::string view = s.view();
+  for (const char *part : {"preconditioner.cycle=W", "preconditioner.presweeps=2", "preconditioner.postsweeps=2",
+                           "preconditioner.max_levels=7", "level 0: rows=900, nonzeros=4380"})
+    EXPECT_TRUE(contains(view, part)) << part;
+}
+
+TEST_P(BothTypes, TakeOtherOptionsLater) {
+  Matrix A = laplacian();
+  Solve s(A, type());
+  const int before = s.expect_solves();
+  OK(PetscOptionsInsertString(nullptr, option("solver JACOBI").c_str()));
+  OK(KSPSetFromOptions(s.ksp));
+  OK(s.run());
+  EXPECT_GT(s.iterations(), 3 * before);
+}
+
+TEST_P(BothTypes, ReportBadOptionsOnAllRanks) {
+  Matrix A = laplacian();
+  Solve misspelt(A, type(option("presweps 2")));
+  EXPECT_ERROR(misspelt.run(), PETSC_ERR_ARG_WRONG, "did you mean presweeps");
+  EXPECT_ERROR(misspelt.run(), PETSC_ERR_ARG_WRONG, "did you mean presweeps");
+  Solve missing(A, type(option("config no-such-file")));
+  EXPECT_ERROR(missing.run(), PETSC_ERR_FILE_OPEN, "no-such-file");
+  OK(PetscOptionsInsertString(nullptr, option("tolerance 1e-3").c_str()));
+  EXPECT_ERROR(KSPSetFromOptions(missing.ksp), PETSC_ERR_ARG_WRONG, "-ksp_rtol");
+}
+
+TEST_P(BothTypes, SetUpOnceForEachSetOfValues) {
+  Matrix A = laplacian();
+  const int setups = count_of("CairnSetUp");
+  Solve s(A, type());
+  OK(KSPSetUp(s.ksp));
+  EXPECT_EQ(count_of("CairnSetUp"), setups + 1);
+  s.expect_solves();
+  OK(KSPSetOperators(s.ksp, A, A));
+  s.expect_solves();
+  EXPECT_EQ(count_of("CairnSetUp"), setups + 1);
+  OK(MatShift(A, 3));
+  s.expect_solves();
+  EXPECT_EQ(count_of("CairnSetUp"), setups + 2);
+}
+
+TEST_P(BothTypes, TakeAnotherSizeAfterAReset) {
+  Matrix A = laplacian(), B = laplacian({11});
+  Solve s(A, type());
+  s.expect_solves();
+  OK(KSPReset(s.ksp));
+  OK(KSPSetOperators(s.ksp, B, B));
+  Vector b = some_vector(B), x = some_vector(B);
+  OK(KSPSolve(s.ksp, b, x));
+  EXPECT_LT(relative_residual(B, b, x), 1e-8);
+}
+
+TEST_P(BothTypes, SolveWithTheOperatorAndNotItsApproximation) {
+  Matrix A = laplacian({30, 1, false, 0.05}), P = laplacian();
+  Solve s(A, type());
+  OK(KSPSetOperators(s.ksp, A, P));
+  EXPECT_LT(s.expect_solves(), 30);
+}
+
+TEST_P(BothTypes, SolveSingularSystems) {
+  Matrix A = laplacian({30, 1, true});
+  NullSpace constants;
+  OK(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_TRUE, 0, nullptr, &constants.object));
+  OK(MatSetNullSpace(A, constants));
+  Solve s(A, type());
+  EXPECT_LT(s.expect_solves(), 30);
+}
+
+TEST_P(BothTypes, WorkOnSubcommunicators) {
+  MPI_Comm half;
+  MPI_Comm_split(PETSC_COMM_WORLD, my_rank() % 2, 0, &half);
+  {
+    Matrix A = laplacian({20 + 5 * (my_rank() % 2), 1, false, 0, half});
+    EXPECT_LT(Solve(A, type()).expect_solves(), 30);
+  }
+  MPI_Comm_free(&half);
+}
+
+TEST_P(BothTypes, WorkInsideOtherPreconditioners) {
+  Matrix A = laplacian({20, 2});
+  const std::string inner = GetParam() + "_type cairn";
+  EXPECT_LT(Solve(A, "-ksp_type fgmres -pc_type fieldsplit -fieldsplit_" + inner).expect_solves(), 30);
+  EXPECT_LT(Solve(A, "-ksp_type fgmres -pc_type bjacobi -sub_" + inner).expect_solves(), 60);
+}
+
+TEST_P(BothTypes, DivergeOnANanAndRecover) {
+  Matrix A = laplacian();
+  Solve s(A, type());
+  auto set_corner = [&](double value) {
+    if (!my_rank()) OK(MatSetValue(A, 0, 0, value, INSERT_VALUES));
+    OK(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+    OK(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+    OK(KSPSetOperators(s.ksp, A, A));
+  };
+  set_corner(NAN);
+  OK(s.run());
+  EXPECT_EQ(s.reason(), GetParam() == "pc" ? KSP_DIVERGED_PC_FAILED : KSP_DIVERGED_NANORINF);
+  EXPECT_TRUE(contains(s.view(), "NaN or infinity in row 0"));
+  set_corner(4);
+  s.expect_solves();
+}
+
+TEST_P(BothTypes, TransposeOnlySymmetricMatrices) {
+  Matrix A = laplacian(), B = laplacian({30, 1, false, 1});
+  Solve symmetric(A, type("-ksp_norm_type preconditioned"));
+  OK(KSPSolveTranspose(symmetric.ksp, symmetric.b, symmetric.x));
+  EXPECT_LT(relative_residual(A, symmetric.b, symmetric.x), 1e-7);
+  Solve other(B, type());
+  OK(KSPSetUp(other.ksp));
+  EXPECT_ERROR(GetParam() == "pc" ? PCApplyTranspose(other.pc(), other.b, other.x)
+                                  : KSPSolveTranspose(other.ksp, other.b, other.x),
+               PETSC_ERR_SUP, "unsymmetric");
+}
+
+TEST(Pc, IsALinearAndSymmetricOperator) {
+  Matrix A = laplacian({50});
+  TemporaryFile krylov("solver=PCG, precision=SINGLE, preconditioner.precision=SINGLE"), cycles("solver=AMG");
+  for (const std::string &more :
+       {std::string(), "-pc_cairn_config " + krylov.path, "-pc_cairn_config " + cycles.path}) {
+    SCOPED_TRACE(more);
+    Solve s(A, "-ksp_type cg -pc_type cairn " + more);
+    Vector u = some_vector(A, 2), v = some_vector(A, 3), Mu = some_vector(A), Mv = some_vector(A);
+    PetscScalar uMv, vMu;
+    OK(PCApply(s.pc(), u, Mu));
+    OK(PCApply(s.pc(), v, Mv));
+    OK(VecDot(u, Mv, &uMv));
+    OK(VecDot(v, Mu, &vMu));
+    EXPECT_NEAR(uMv, vMu, 1e-13 * norm(u) * norm(Mv));
+    OK(VecAXPY(u, 0.3, v));
+    OK(VecAXPY(Mu, 0.3, Mv));
+    OK(PCApply(s.pc(), u, Mv));
+    EXPECT_LT(distance(Mu, Mv), 1e-13 * norm(Mu));
+    EXPECT_LT(s.expect_solves(), 30);
+  }
+}
+
+TEST(Pc, CanBeReusedForNewValues) {
+  Matrix A = laplacian();
+  Solve s(A, "-pc_type cairn -ksp_reuse_preconditioner");
+  s.expect_solves();
+  const int setups = count_of("CairnSetUp");
+  OK(MatShift(A, 0.01));
+  s.expect_solves();
+  EXPECT_EQ(count_of("CairnSetUp"), setups);
+}
+
+} // namespace
