@@ -14,11 +14,11 @@ function(cairn_relative_path result from to)
   set(${result} ${path} PARENT_SCOPE)
 endfunction()
 
-# Installs a program or library that links libcairn.so. Further arguments go to install().
+# Installs a program or library that links libcairn.so.
 function(cairn_install_client target destination)
   cairn_relative_path(library_folder ${destination} ${CMAKE_INSTALL_LIBDIR})
   set_property(TARGET ${target} APPEND PROPERTY INSTALL_RPATH $ORIGIN/${library_folder})
-  install(TARGETS ${target} ${ARGN} DESTINATION ${destination})
+  install(TARGETS ${target} DESTINATION ${destination})
 endfunction()
 
 install(DIRECTORY include/ TYPE INCLUDE)

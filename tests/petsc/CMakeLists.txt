@@ -8,7 +8,7 @@ endforeach()
 add_executable(petsc_tests amgxsolver_test.cpp ksp_test.cpp support.cpp types_test.cpp
                ${PROJECT_SOURCE_DIR}/wrappers/amgxsolver/leaders.cpp)
 target_include_directories(petsc_tests PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(petsc_tests PRIVATE cairnpetsc AmgXWrapper GTest::gtest)
+target_link_libraries(petsc_tests PRIVATE cairn cairnpetsc AmgXWrapper GTest::gtest)
 foreach(ranks 1 2 4)
   add_backend_tests(petsc.${ranks}_ranks COMMAND ${launcher} ${ranks} $<TARGET_FILE:petsc_tests> ENVIRONMENT ${crowded})
 endforeach()
