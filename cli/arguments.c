@@ -13,9 +13,11 @@ static const char usage[] =
     "  cairn solve MATRIX [FLAGS]   solve, and report\n"
     "  cairn info [MATRIX]          describe a matrix, or else this build and its device\n"
     "  cairn options [NAME]         list the methods and parameters, or explain one\n"
+    "  cairn options --explain FILE the tree that a configuration means, and its settings with no effect\n"
+    "  cairn convert MATRIX OUT     write a system in the format of OUT: .mtx, .bin (AmgX) or .petsc, and .gz\n"
     "  cairn --help | --version\n"
     "\n"
-    "MATRIX is a Matrix Market or PETSc binary file, plain or gzip, or gallery:NAME[:SIDE].\n"
+    "MATRIX is a Matrix Market, AmgX or PETSc file, plain or gzip, or gallery:NAME[:SIDE].\n"
     "For several ranks, start cairn with mpirun or srun.\n"
     "\n"
     "  --rhs FILE|ones|random|sine  b; by default the one stored with the matrix, else ones\n"
@@ -25,7 +27,7 @@ static const char usage[] =
     "  --set KEY=VALUE              a setting that overrides the file's; may be repeated\n"
     "  --rtol X                     stop at norm(b - A x) <= X norm(b), whatever the file says\n"
     "  --max-iters N                stop after N iterations\n"
-    "  --block-size N               the rows interleave N unknowns per node (also for info)\n"
+    "  --block-size N               the rows interleave N unknowns per node (also for info and convert)\n"
     "  --coords FILE|gallery        a row of 1 to 3 coordinates for each node, for rigid-body modes\n"
     "  --near-nullspace FILE        vectors that A nearly annihilates, one in each column\n"
     "  --nullspace FILE|constant|none  the null space of a singular A; by default a constant one is found\n"
@@ -33,13 +35,13 @@ static const char usage[] =
     "  --device auto|cpu|gpu        where to compute (also for info)\n"
     "  --profile                    time, bytes and bandwidth for each phase and level\n"
     "  -o, --output FILE            write x as Matrix Market\n"
+    "  --format NAME                for convert: matrix-market, amgx-binary or petsc-binary\n"
     "  --json                       print one JSON object (for every command)\n"
     "\n"
     "Exit status: 0 for success, 1 if the solve did not converge, 2 for an error.\n"
     "\n"
     "The gallery:";
 
-/* Ordered by the commands that take them: solve alone, info too, all. */
 enum {
   OPERAND = 1,
   FLAG_OUTPUT = 'o',
@@ -57,6 +59,8 @@ enum {
   FLAG_PARTITION,
   FLAG_BLOCK_SIZE,
   FLAG_DEVICE,
+  FLAG_EXPLAIN,
+  FLAG_FORMAT,
   FLAG_JSON,
   FLAG_HELP,
   FLAG_VERSION
@@ -77,13 +81,15 @@ static const struct option flags[] = {{"output", required_argument, NULL, FLAG_O
                                       {"partition", required_argument, NULL, FLAG_PARTITION},
                                       {"block-size", required_argument, NULL, FLAG_BLOCK_SIZE},
                                       {"device", required_argument, NULL, FLAG_DEVICE},
+                                      {"explain", required_argument, NULL, FLAG_EXPLAIN},
+                                      {"format", required_argument, NULL, FLAG_FORMAT},
                                       {"json", no_argument, NULL, FLAG_JSON},
                                       {"help", no_argument, NULL, FLAG_HELP},
                                       {"version", no_argument, NULL, FLAG_VERSION},
                                       {0}};
 
 /* In the order of their enumerations. */
-static const char *const commands[] = {"", "solve", "info", "options", NULL};
+static const char *const commands[] = {"", "solve", "info", "options", "convert", NULL};
 static const char *const dialects[] = {"auto", "cairn", "amgx", NULL};
 static const char *const devices[] = {"auto", "cpu", "gpu", NULL};
 
@@ -112,9 +118,11 @@ static void check_tolerance(App *app, const char *word) {
 static void take_operand(App *app, const char *word) {
   Arguments *a = &app->arguments;
   if (!a->command) {
-    a->command = (Command)choose(app, word, commands, "the command is solve, info or options");
+    a->command = (Command)choose(app, word, commands, "the command is solve, info, options or convert");
   } else if (!a->operand) {
     a->operand = word;
+  } else if (a->command == COMMAND_CONVERT && !a->target) {
+    a->target = word;
   } else {
     complain(app, "one argument too many: '%s'", word);
   }
@@ -139,18 +147,30 @@ static void take_flag(App *app, int flag, const char *value) {
     case FLAG_PARTITION: a->partition = value; break;
     case FLAG_BLOCK_SIZE: a->block_size = whole_number(app, "--block-size", value, 1); break;
     case FLAG_DEVICE: a->device = (cairn_device)choose(app, value, devices, "--device is auto, cpu or gpu"); break;
+    case FLAG_EXPLAIN: a->explain = value; break;
+    case FLAG_FORMAT:
+      a->format =
+          (cairn_format)choose(app, value, format_names, "--format is matrix-market, amgx-binary or petsc-binary");
+      a->has_format = true;
+      break;
     case FLAG_JSON: a->json = true; break;
     case FLAG_VERSION: a->version = true; break;
     default: a->help = true;
   }
 }
 
-static void check_flag_fits(App *app, int flag) {
-  Command command = app->arguments.command;
-  int first_allowed = command == COMMAND_INFO ? FLAG_BLOCK_SIZE : command == COMMAND_OPTIONS ? FLAG_JSON : 0;
-  for (const struct option *known = flags; known->name; known++)
-    if (known->val == flag && flag < first_allowed)
-      complain(app, "'cairn %s' does not take --%s", commands[command], known->name);
+static bool takes_flag(Command command, int flag) {
+  switch (flag) {
+    case FLAG_JSON:
+    case FLAG_HELP:
+    case FLAG_VERSION: return true;
+    case FLAG_EXPLAIN: return command == COMMAND_OPTIONS;
+    case FLAG_FORMAT: return command == COMMAND_CONVERT;
+    case FLAG_DIALECT: return command == COMMAND_SOLVE || command == COMMAND_OPTIONS;
+    case FLAG_BLOCK_SIZE:
+    case FLAG_DEVICE: return command != COMMAND_OPTIONS;
+    default: return command == COMMAND_SOLVE;
+  }
 }
 
 int parse_arguments(App *app, int count, char **words) {
@@ -158,7 +178,7 @@ int parse_arguments(App *app, int count, char **words) {
   a->configs.items = calloc(count, sizeof(char *));
   a->settings.items = calloc(count, sizeof(char *));
   if (!a->configs.items || !a->settings.items) return complain(app, "out of memory");
-  int narrowest = FLAG_VERSION;
+  bool given[FLAG_VERSION + 1] = {false};
   /* It goes on after an error, since a later --json decides how that is reported. */
   for (int flag, word = optind; (flag = getopt_long(count, words, "-:ho:", flags, NULL)) != -1; word = optind) {
     if (flag == '?') {
@@ -167,11 +187,13 @@ int parse_arguments(App *app, int count, char **words) {
       complain(app, "%s needs a value", words[word]);
     } else {
       take_flag(app, flag, optarg);
-      if (flag >= FLAG_OUTPUT && flag < narrowest) narrowest = flag;
+      given[flag] = true;
     }
   }
   while (optind < count) take_operand(app, words[optind++]);
-  check_flag_fits(app, narrowest);
+  for (const struct option *known = flags; known->name && a->command; known++)
+    if (given[known->val] && !takes_flag(a->command, known->val))
+      complain(app, "'cairn %s' does not take --%s", commands[a->command], known->name);
   return *app->error ? EXIT_ERROR : EXIT_OK;
 }
 

@@ -8,7 +8,7 @@
 
 enum { EXIT_OK, EXIT_NOT_CONVERGED, EXIT_ERROR };
 
-typedef enum { COMMAND_NONE, COMMAND_SOLVE, COMMAND_INFO, COMMAND_OPTIONS } Command;
+typedef enum { COMMAND_NONE, COMMAND_SOLVE, COMMAND_INFO, COMMAND_OPTIONS, COMMAND_CONVERT } Command;
 
 typedef struct {
   const char **items;
@@ -18,6 +18,10 @@ typedef struct {
 typedef struct {
   Command command;
   const char *operand; /* MATRIX or NAME */
+  const char *target;  /* of a conversion */
+  const char *explain;
+  cairn_format format;
+  bool has_format;
   const char *rhs, *guess, *output, *rtol, *max_iters;
   const char *coords, *near_nullspace, *nullspace, *partition;
   Strings configs, settings;
@@ -85,7 +89,13 @@ bool is_complex(const cairn_system *system);
 /* info.c */
 void report_device(App *app);
 int run_info(App *app);
+
+/* options.c */
 int run_options(App *app);
+
+/* convert.c */
+extern const char *const format_names[]; /* by cairn_format; ends with NULL */
+int run_convert(App *app);
 
 /* solve.c */
 int run_solve(App *app);

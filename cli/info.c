@@ -1,5 +1,4 @@
-/* `cairn info` and `cairn options`. */
-#include <stdlib.h>
+/* `cairn info`. */
 #include <string.h>
 
 #include "cli/cli.h"
@@ -111,15 +110,4 @@ int run_info(App *app) {
   report_vectors(app, system);
   cairn_system_free(system);
   return status;
-}
-
-int run_options(App *app) {
-  const char *name = app->arguments.operand;
-  char *text = cairn_describe_options(name, app->arguments.json);
-  if (!text && !name) return complain(app, "out of memory");
-  if (!text) return complain(app, "no method or parameter is called '%s'; 'cairn options' lists them", name);
-  if (app->arguments.json) json_object_update_new(app->report, json_loads(text, 0, NULL));
-  say(app, "%s", text);
-  free(text);
-  return EXIT_OK;
 }

@@ -11,6 +11,7 @@ static int run(App *app) {
     case COMMAND_SOLVE: return run_solve(app);
     case COMMAND_INFO: return run_info(app);
     case COMMAND_OPTIONS: return run_options(app);
+    case COMMAND_CONVERT: return run_convert(app);
     default: return complain(app, "no command given; try 'cairn solve gallery:poisson7' or 'cairn --help'");
   }
 }

@@ -53,6 +53,8 @@ typedef struct Config Config;
  * `path` names the file that the text came from, or is NULL for a string. */
 Config *config_parse(const Config *earlier, const char *text, const char *path, cairn_dialect dialect, Error *error);
 void config_free(Config *config);
+/* See cairn_settings_value. */
+const char *config_amgx_value(const Config *config, const char *path);
 
 /* Builds the tree, or returns NULL with an error. A NULL config has no settings. Where the root is AUTO, `automatic`
  * is the tree that AUTO chose, in Cairn's form, and the settings override it; if it is NULL, the root's method stays
@@ -71,7 +73,8 @@ bool node_same_setup(const Node *a, const Node *b);
 const char *node_warnings(const Node *root);
 
 /* These return text that the caller frees with free(), or NULL when out of memory. */
-char *node_print(const Node *root); /* in Cairn's form; resolves to the same tree */
+char *node_print(const Node *root);   /* in Cairn's form; resolves to the same tree */
+char *node_explain(const Node *root); /* indented, for people */
 char *registry_describe(const Registry *registry, const char *name, bool as_json); /* also NULL for an unknown name */
 
 C_LINKAGE_END

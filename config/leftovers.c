@@ -95,11 +95,15 @@ static void warn_unimplemented(Writer *warnings, const Entry *entry) {
   setting_warn(warnings, entry->setting, cause);
 }
 
-static void judge(const Resolver *r, const Entry *entry, Writer *warnings, Writer *pending) {
+typedef struct {
+  Writer warnings, harmless, pending;
+} Verdicts;
+
+static void judge(const Resolver *r, const Entry *entry, Verdicts *out) {
   const Setting *setting = entry->setting;
   if (entry->automatic && (!r->under_auto || r->automatic_replaced)) return;
   if (entry->placed) {
-    if (is_unimplemented(entry)) warn_unimplemented(warnings, entry);
+    if (is_unimplemented(entry)) warn_unimplemented(&out->warnings, entry);
     return;
   }
   bool known = registry_knows(r->registry, setting);
@@ -115,22 +119,25 @@ static void judge(const Resolver *r, const Entry *entry, Writer *warnings, Write
   }
   if (known && r->under_auto) check_against_every_table(r, setting);
   if (known && !r->places[0].node->method)
-    write_pending(pending, entry);
+    write_pending(&out->pending, entry);
   else if (is_unimplemented(entry))
-    warn_unimplemented(warnings, entry);
-  else if (!amgx_name_has(entry->amgx_name, AMGX_HARMLESS))
-    setting_warn(warnings, setting,
+    warn_unimplemented(&out->warnings, entry);
+  else if (amgx_name_has(entry->amgx_name, AMGX_HARMLESS))
+    setting_warn(&out->harmless, setting, "has no effect: it tunes AmgX's internals, or AmgX ignores it too");
+  else
+    setting_warn(&out->warnings, setting,
                  setting->scope && !entry->anchor ? "has no effect: no solver reads it in this scope"
                                                   : "has no effect: no solver in the tree reads it");
 }
 
 void judge_leftovers(const Resolver *resolver, const Config *config) {
-  Writer warnings = {0}, pending = {0};
-  if (config->warnings.data) writer_add(&warnings, "%s", config->warnings.data);
+  Verdicts out = {0};
+  if (config->warnings.data) writer_add(&out.warnings, "%s", config->warnings.data);
   for (size_t i = 0; i < resolver->entry_count && !resolver->error->code; i++)
-    judge(resolver, &resolver->entries[i], &warnings, &pending);
+    judge(resolver, &resolver->entries[i], &out);
   NodeOrigin *root = resolver->places[0].node->origin;
-  root->warnings = writer_take(&warnings);
-  root->pending = writer_take(&pending);
-  if (!root->warnings || !root->pending) config_out_of_memory(resolver->error);
+  root->warnings = writer_take(&out.warnings);
+  root->harmless = writer_take(&out.harmless);
+  root->pending = writer_take(&out.pending);
+  if (!root->warnings || !root->harmless || !root->pending) config_out_of_memory(resolver->error);
 }

@@ -35,6 +35,7 @@ void node_free(Node *root) {
   if (!root) return;
   for (size_t i = 0; i < root->origin->count; i++) node_free(field_child(&root->origin->fields[i]));
   free(root->origin->warnings);
+  free(root->origin->harmless);
   free(root->origin->pending);
   free(root->origin);
   free(root->common);
@@ -74,7 +75,7 @@ bool node_same_setup(const Node *a, const Node *b) {
   return true;
 }
 
-static void print_value(Writer *out, const Field *field) {
+void field_print(Writer *out, const Field *field) {
   const Param *param = field->param;
   if (param->type == PARAM_SOLVER) {
     const Node *child = field_child(field);
@@ -99,7 +100,7 @@ static void print_fields(Writer *out, const Node *node, const char *path) {
       const Field *field = &node->origin->fields[i];
       if ((field->param->type == PARAM_SOLVER) != children) continue;
       writer_add(out, "%s%s=", path, field->param->name);
-      print_value(out, field);
+      field_print(out, field);
       writer_add(out, "\n");
       if (!field_child(field)) continue;
       Writer longer = {0};

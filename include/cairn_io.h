@@ -1,7 +1,7 @@
 /* Cairn's files and built-in problems.
  *
- * Every array here is host memory. Rank 0 alone opens a file, so it may be a pipe, and only rank 0's path and options
- * count. After a failure, cairn_context_message gives the file, the line and the cause. */
+ * Every array here is host memory. Rank 0 alone opens a file, so it may be a pipe, and only rank 0's
+ * path and options count. After a failure, cairn_context_message gives the file, the line and the cause. */
 #ifndef CAIRN_IO_H
 #define CAIRN_IO_H
 
@@ -32,8 +32,9 @@ typedef struct {
   int block_size;                     /* that the source declares, else 1 */
   int unknowns_per_node;              /* in force: each share holds whole nodes */
   int dimensions;                     /* of the coordinates */
+  int separate_diagonal;              /* the file stores the diagonal apart, as AmgX may; A includes it */
   const int32_t *owners;              /* of each node, after cairn_system_partition; else NULL */
-  const char *format;                 /* "matrix-market", "petsc-binary" or "gallery" */
+  const char *format;                 /* "matrix-market", "petsc-binary", "amgx-binary" or "gallery" */
   const char *field;                  /* "real", "integer", "pattern" or "complex" */
   const char *symmetry;               /* as declared: "general", "symmetric", "skew-symmetric" or "hermitian" */
   const cairn_stored_vector *vectors; /* that follow the matrix in its file: the first 16 */
@@ -51,16 +52,29 @@ typedef struct {
   /* Where no block size is given or declared, and the matrix has 2 or 3 times this many rows, that is
    * unknowns_per_node. */
   int64_t coordinate_rows;
-  int64_t reserved[3];
+  /* Nonzero lets pass what AmgX does: both triangles of a file with symmetry, wrong lengths before vectors, and data
+   * left over. cairn_system_compress then drops a scalar text file's zeros, and keeps an order that it asks for. */
+  int as_amgx;
+  int64_t reserved[2];
 } cairn_system_options;
 
-/* Collective. `source` is "gallery:NAME:SIDE", "gallery:NAME", or the path of a Matrix Market or PETSc binary file,
- * plain or gzip. The ranks get nearly equal runs of rows, in rank order. `options` may be NULL. *system keeps the
- * context alive, and is NULL after a failure. */
+/* Collective. `source` is "gallery:NAME:SIDE", "gallery:NAME", or the path of a Matrix Market file or of a binary one
+ * of PETSc's or AmgX's, plain or gzip. The ranks get nearly equal runs of rows, in rank order. `options` may be NULL.
+ * *system keeps the context alive, and is NULL after a failure. */
 CAIRN_API int cairn_system_load(cairn_system **system, cairn_context *context, const char *source,
                                 const cairn_system_options *options);
 /* Collective. Takes NULL. */
 CAIRN_API void cairn_system_free(cairn_system *system);
+
+/* Collective. Makes each entry of A a dense block of unknowns_per_node, with repeats added up and columns ascending. */
+CAIRN_API int cairn_system_compress(cairn_system *system);
+
+typedef enum { CAIRN_FORMAT_MARKET = 0, CAIRN_FORMAT_AMGX_BINARY, CAIRN_FORMAT_PETSC_BINARY } cairn_format;
+/* Collective. Writes a system, as safely as cairn_vector_write does a vector. The caller may fill one in itself: only A
+ * (in offsets64, columns64 and values, unchecked), rhs, guess, separate_diagonal and columns (0 for a square matrix)
+ * are read. */
+CAIRN_API int cairn_system_write(cairn_context *context, const char *path, const cairn_system *system,
+                                 cairn_format format);
 
 /* Collective. Reads a Matrix Market or PETSc binary vector, or one number per line. Each rank takes `local_rows`
  * values, in rank order, and together they must take all. After a failure `values` is unchanged. */
@@ -103,6 +117,10 @@ typedef enum { CAIRN_TO_OWNERS, CAIRN_TO_RUNS } cairn_move;
  * written. This rank's run has `run` nodes. `from` and `to` may be one array, with room for either. */
 CAIRN_API int cairn_partition_move(cairn_context *context, const int32_t *owners, int64_t run, int width,
                                    cairn_move way, const double *from, double *to);
+
+/* The tree that a solver's configuration means, for people to read, with the settings that have no effect. The caller
+ * frees it with free(). */
+CAIRN_API char *cairn_explain_config(const cairn_solver *solver);
 
 /* The name of a built-in problem, counting from 0; NULL past the last. */
 CAIRN_API const char *cairn_gallery_name(int index);

@@ -65,6 +65,34 @@ class CommandLine(unittest.TestCase):
         self.assertIn("PCG", self.cairn("options")[0])
         self.assertIn("max_iters", json.dumps(self.report("options", "max_iters")))
 
+    def test_explains_a_configuration(self) -> None:
+        text = "config_version=2, solver(a)=AMG, a:interpolator=D2, a:relaxation_factor=0.5, a:coloring_level=2"
+        output = self.cairn("options", "--explain", self.save("amgx.cfg", text))[0]
+        tree, unread = output.split("Settings with no effect:")
+        self.assertRegex(
+            tree, r"(?s)solver: AMG\n +set +interpolator=D2.*smoother: \w*JACOBI \(by default\).*factor=0\.9"
+        )
+        self.assertRegex(unread, r"(?s)amgx.cfg:1: a:relaxation_factor=0.5.*a:coloring_level=2")
+        report = self.report("options", "--explain", self.save("own.cfg", "solver=CG"))
+        self.assertIn("No setting goes unread", report["explanation"])
+
+    def test_converts_through_every_format_and_back(self) -> None:
+        source = self.save("in.mtx", BANNER + "%%AMGX 2 rhs\n2 2 4\n1 1 3\n1 2 0.1\n2 1 1e-300\n2 2 7\n2\n3.1 7\n")
+        self.cairn("convert", source, "first.mtx")
+        self.assertEqual(self.report("convert", "first.mtx", "a.bin")["format"], "amgx-binary")
+        self.cairn("convert", "a.bin", "a.petsc.gz")
+        self.cairn("convert", "a.petsc.gz", "last", "--block-size", 2, ranks=3 if MPIEXEC else 0)
+        self.assertEqual((self.folder / "last").read_text(), (self.folder / "first.mtx").read_text())
+        self.cairn("solve", "a.bin", "-o", "x.mtx")
+        self.assert_close(self.vector("x.mtx"), [1, 1])
+
+    def test_a_failed_conversion_keeps_the_old_file(self) -> None:
+        wide = self.save("wide.mtx", BANNER + "1 2 1\n1 2 3\n")
+        for source, cause in ((wide, "square"), (self.save("cut.mtx", DIAGONAL[:-6]), "ends after")):
+            self.assertIn(cause, self.cairn("convert", source, self.save("out.bin", "old"), status=2)[1])
+            self.assertEqual((self.folder / "out.bin").read_text(), "old")
+        self.assertEqual(len(list(self.folder.iterdir())), 3)
+
     def test_plain_report(self) -> None:
         output, errors = self.cairn("solve", POISSON, "--set", "max_coarse_rows=100")
         self.assertRegex(output, r"(?s)1,728 rows.*all ones \(none given\).*level.*iteration.*converged after.*setup")
@@ -194,6 +222,8 @@ class CommandLine(unittest.TestCase):
             "the partition has 2 entries": ["solve", matrix, "--partition", "b"],
             "absent/x: cannot write": ["solve", matrix, "-o", "absent/x"],
             "caf\ufffd \u00e9: cannot open": ["info", os.fsdecode(b"caf\xe9 \xc3\xa9")],
+            "convert needs a matrix": ["convert", matrix],
+            "cannot read absent.cfg": ["options", "--explain", "absent.cfg"],
             "is called 'nothing'": ["options", "nothing"],
         }
         for message, words in cases.items():

@@ -48,6 +48,13 @@ std::string big_endian(const std::vector<int64_t> &integers, int bytes = 4) {
   return data;
 }
 
+std::string little_endian(const std::vector<int64_t> &integers, int bytes = 4) {
+  std::string data;
+  for (int64_t integer : integers)
+    for (int byte = 0; byte < bytes; byte++) data += char(integer >> 8 * byte);
+  return data;
+}
+
 std::vector<int64_t> bits(const std::vector<double> &reals) {
   std::vector<int64_t> words(reals.size());
   if (!reals.empty()) memcpy(words.data(), reals.data(), sizeof(double) * reals.size());
@@ -59,6 +66,12 @@ std::string petsc_vector(const std::vector<double> &values) {
 }
 
 std::string petsc_matrix() { return big_endian({1211216, 2, 2, 3, 2, 1, 0, 1, 1}) + big_endian(bits({1, 2, 3}), 8); }
+
+// Two rows of scalars, with a separate diagonal, b and a guess.
+std::string amgx_binary(const std::vector<int64_t> &pattern = {0, 1, 1, 1}, int64_t form = 0) {
+  return "%%NVAMGBinary\n" + little_endian({1, 1, 1, form, 1, 1, 1, 2, 1}) + little_endian(pattern) +
+         little_endian(bits({2, 1, 3, 5, 6, 7, 8}), 8);
+}
 
 template <class Visit>
 void each_entry(const cairn_system &s, Visit visit) {
@@ -245,6 +258,59 @@ TEST_F(Io, ReadsWhatFollowsTheMatrix) {
   EXPECT_FALSE(misfit->rhs || misfit->guess);
 }
 
+TEST_F(Io, ReadsAmgxsBinaryAndOldFormats) {
+  for (const std::string &data :
+       {amgx_binary(), gzipped(amgx_binary()), "%%MatrixNVAMG\n% old\n2 2 1 1 1 1\n1 2 2\n1 3\n2\n5 6\n2\n7 8\n"s}) {
+    System s = load(save(data));
+    EXPECT_EQ(dense(s), (Dense{1, 2, 0, 3}));
+    EXPECT_EQ(whole(s, s->rhs), (Dense{5, 6}));
+    EXPECT_EQ(whole(s, s->guess), (Dense{7, 8}));
+  }
+  System blocks = load(save("%%MatrixNVAMG\n1 1 1 2 2 0\n1 1\n1 2 3 4\n2\n5 6\n0\n"));
+  EXPECT_EQ(dense(blocks), (Dense{1, 2, 3, 4}));
+  EXPECT_EQ(blocks->guess, nullptr);
+}
+
+TEST_F(Io, RefusesDamagedAmgxBinaries) {
+  for (size_t length = 14; length < amgx_binary().size(); length += 5)
+    expect_refusal(save(amgx_binary().substr(0, length)), "the file ends after");
+  expect_refusal(save(amgx_binary({1, 1, 1, 1})), "the first row pointer is not 0");
+  expect_refusal(save(amgx_binary({0, 1, 0, 1})), "of the row pointers is 0, outside 1 to 1");
+  expect_refusal(save(amgx_binary({0, 1, 1, 2})), "of the column indices is 2, outside 0 to 1");
+  expect_refusal(save(amgx_binary({0, 1, 1, 1}, 16)), "complex");
+  expect_refusal(save(amgx_binary({0, 1, 1, 1}, 1)), "only CSR");
+}
+
+TEST_F(Io, TransposesTheMirroredBlocksOfASymmetricFile) {
+  System s = load(save(banner("coordinate real symmetric") +
+                       "%%AMGX 2\n4 4 8\n1 1 1\n1 2 2\n2 1 2\n2 2 3\n3 1 4\n3 2 5\n4 1 6\n4 2 7\n"));
+  EXPECT_EQ(dense(s), (Dense{1, 2, 4, 6, 2, 3, 5, 7, 4, 5, 0, 0, 6, 7, 0, 0}));
+}
+
+TEST_F(Io, WrittenSystemsReadBackExactly) {
+  const std::string sources[] = {"gallery:elasticity:3", "gallery:convdiff:4", save(amgx_binary(), "in.bin"),
+                                 save(general("%%AMGX 2 diagonal rhs\n2 2 0\n0.1 2 3 4e-300\n2\n5 0.7\n"))};
+  for (const std::string &source : sources) {
+    for (cairn_format format : {CAIRN_FORMAT_MARKET, CAIRN_FORMAT_AMGX_BINARY, CAIRN_FORMAT_PETSC_BINARY}) {
+      SCOPED_TRACE(source + " in format " + std::to_string(format));
+      System original = load(source), dealt = load(source);
+      std::vector<int32_t> owners(original->rows / original->unknowns_per_node);
+      for (size_t node = 0; node < owners.size(); node++) owners[node] = int32_t((node + 1) % c->size);
+      ASSERT_EQ(cairn_system_compress(dealt.get()), 0);
+      ASSERT_EQ(cairn_system_partition(dealt.get(), owners.data(), int64_t(owners.size())), 0);
+      ASSERT_EQ(cairn_system_write(c, (folder / "out").c_str(), dealt.get(), format), 0) << cairn_context_message(c);
+      System again = load(folder / "out");
+      EXPECT_EQ(dense(again), dense(original));
+      EXPECT_EQ(again->block_size, format == CAIRN_FORMAT_PETSC_BINARY ? 1 : original->block_size);
+      for (auto vector : {&cairn_system::rhs, &cairn_system::guess}) {
+        ASSERT_EQ(!((*again).*vector), !((*original).*vector));
+        if (!((*again).*vector)) continue;
+        EXPECT_EQ(whole(again, (*again).*vector), whole(original, (*original).*vector));
+      }
+    }
+  }
+}
+
 TEST_F(Io, NamesTheFileLineAndCause) {
   std::string symmetric = banner("coordinate real symmetric"), packed = gzipped(general("1 1 1\n1 1 1\n"));
   std::string damaged = packed;
@@ -416,6 +482,7 @@ TEST_F(Io, IgnoresADecimalCommaInTheLocale) {
 TEST_F(Io, AnyAllocationMayFailOnOneRank) {
   std::string market = save(general("%%AMGX rhs\n2 2 2\n2 2 1\n1 1 1\n2\n1\n2\n"));
   std::string petsc = save(petsc_matrix() + petsc_vector({5, 6}), "a.bin"), vector = folder / "x.mtx";
+  std::string amgx = save(amgx_binary(), "b.bin");
   Dense values = share({1, 2, 3});
   auto load_from = [&](const std::string &source) {
     cairn_system *system = nullptr;
@@ -426,6 +493,7 @@ TEST_F(Io, AnyAllocationMayFailOnOneRank) {
   const std::function<int()> calls[] = {
       [&] { return load_from(market); },
       [&] { return load_from(petsc); },
+      [&] { return load_from(amgx); },
       [&] { return load_from("gallery:particles:3"); },
       [&] { return load_from("gallery:tets:3"); },
       [&] {

@@ -32,8 +32,8 @@ Global *starts_of(Ctx *c, int64_t mine) {
 }
 
 Global *even_starts(Ctx *c, Global rows, int rows_per_node) {
-  Global nodes = rows / rows_per_node;
-  return starts_of(c, (nodes / c->size + (c->rank < nodes % c->size)) * rows_per_node);
+  Global nodes = rows / rows_per_node, spare = nodes % c->size;
+  return starts_of(c, (nodes / c->size + spare * (c->rank + 1) / c->size - spare * c->rank / c->size) * rows_per_node);
 }
 
 static int deal_batch(Ctx *c, size_t item_bytes, Peers to, const void *items, Pile *pile) {
@@ -121,5 +121,12 @@ void *deal_words(Ctx *c, const Global *starts, WordReader *read, void *reader) {
     if (words) memcpy(words + at, pile.first->entries, sizeof *words * pile.first->count);
     at += pile.first->count;
   }
+  return words;
+}
+
+void *deal_my_words(Ctx *c, int64_t count, WordReader *read, void *reader) {
+  Global *starts = starts_of(c, count);
+  void *words = starts ? deal_words(c, starts, read, reader) : NULL;
+  mem_free(c, starts);
   return words;
 }

@@ -28,7 +28,7 @@ void pile_free(Ctx *c, Pile *pile);
 
 /* Collective. The starts of shares with these sizes; mem_free it. NULL on all ranks after a failure, like the next. */
 Global *starts_of(Ctx *c, int64_t mine);
-/* Collective. The starts of nearly equal shares of whole nodes. */
+/* Collective. The starts of nearly equal shares of whole nodes. They are AmgX's: rank r starts at floor(r n / size). */
 Global *even_starts(Ctx *c, Global rows, int rows_per_node);
 /* Collective. Starts that give rank 0 every item. */
 static inline Global *root_starts(Ctx *c) { return starts_of(c, c->rank == 0 ? INT64_MAX : 0); }
@@ -42,3 +42,5 @@ int deal_entries(Ctx *c, const Global *starts, EntryReader *read, void *reader, 
 typedef void WordReader(void *reader, int64_t count, void *words);
 /* Collective. This rank's run of a sequence of words; mem_free it. NULL on all ranks after a failure. */
 void *deal_words(Ctx *c, const Global *starts, WordReader *read, void *reader);
+/* Collective. The same from the length of this rank's run. */
+void *deal_my_words(Ctx *c, int64_t count, WordReader *read, void *reader);

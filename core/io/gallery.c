@@ -60,26 +60,26 @@ static Global count_rows(Scope *scope, const Problem *problem, Grid *grid) {
 static double write_rows(System *s, const Problem *problem, const Grid *grid) {
   Ctx *c = s->c;
   Global rows = grid->last - grid->first, area = (Global)problem->block * problem->block;
-  if (!(s->offsets = HOST_NEW(c, Offset, rows + 1))) return 0;
+  if (!(s->rows.offsets = HOST_NEW(c, Offset, rows + 1))) return 0;
 #pragma omp parallel for num_threads(c->threads)
   for (Global i = 0; i < rows; i++) {
     Global columns[LONGEST_ROW];
     double values[LONGEST_ROW];
-    s->offsets[i + 1] = problem->row(grid, grid->first + i, columns, values);
+    s->rows.offsets[i + 1] = problem->row(grid, grid->first + i, columns, values);
   }
-  for (Global i = 0; i < rows; i++) s->offsets[i + 1] += s->offsets[i];
-  s->columns = HOST_NEW(c, Global, s->offsets[rows]);
-  s->values = HOST_NEW(c, double, s->offsets[rows] * area);
+  for (Global i = 0; i < rows; i++) s->rows.offsets[i + 1] += s->rows.offsets[i];
+  s->rows.columns = HOST_NEW(c, Global, s->rows.offsets[rows]);
+  s->rows.values = HOST_NEW(c, double, s->rows.offsets[rows] * area);
   if (failed(c)) return 0;
   double sum = 0;
 #pragma omp parallel for num_threads(c->threads) reduction(+ : sum)
   for (Global i = 0; i < rows; i++) {
-    double *values = s->values + s->offsets[i] * area, row_sum = 0;
-    int length = problem->row(grid, grid->first + i, s->columns + s->offsets[i], values);
+    double *values = s->rows.values + s->rows.offsets[i] * area, row_sum = 0;
+    int length = problem->row(grid, grid->first + i, s->rows.columns + s->rows.offsets[i], values);
     for (int k = 0; k < length * area; k++) row_sum += values[k];
     sum += row_sum;
   }
-  s->facts.entries = s->offsets[rows] * area;
+  s->facts.entries = s->rows.offsets[rows] * area;
   return sum;
 }
 

@@ -17,8 +17,10 @@ typedef struct {
   Header header;
   int64_t parsed; /* entry lines */
   int triangles;
-  Global row, column;    /* of an array's next value; the row counts from the top of the column */
-  int64_t diagonal_done; /* values of AmgX's separate diagonal */
+  int block_triangle;            /* in which the diagonal blocks of a matrix with symmetry began */
+  int64_t in_that, in_the_other; /* their entries */
+  Global row, column;            /* of an array's next value; the row counts from the top of the column */
+  int64_t diagonal_done;         /* values of AmgX's separate diagonal */
   Entry *batch;
   int64_t batch_count, batch_capacity;
   int64_t entries; /* with mirror images */
@@ -45,6 +47,16 @@ static Global top_of_column(const Header *h, Global column) {
   return h->symmetry == GENERAL ? 0 : column + (h->symmetry == SKEW_SYMMETRIC);
 }
 
+/* Diagonal blocks may come whole or as one triangle. The triangle met first is mirrored, and the other repeats it. */
+static bool repeats_mirror_image(Reader *r, ComplexEntry e) {
+  if (r->header.symmetry == GENERAL || e.row == e.column || !in_diagonal_block(&r->header, e.row, e.column))
+    return false;
+  int triangle = e.row > e.column ? LOWER_TRIANGLE : UPPER_TRIANGLE;
+  if (!r->block_triangle) r->block_triangle = triangle;
+  *(triangle == r->block_triangle ? &r->in_that : &r->in_the_other) += 1;
+  return triangle != r->block_triangle;
+}
+
 static void add_piece(Reader *r, const Piece *piece) {
   const Header *h = &r->header;
   double sign = h->symmetry == SKEW_SYMMETRIC ? -1 : 1, imaginary_sign = h->symmetry == SYMMETRIC ? 1 : -1;
@@ -58,6 +70,7 @@ static void add_piece(Reader *r, const Piece *piece) {
         r->column++;
       }
     }
+    if (repeats_mirror_image(r, e)) continue;
     add(r, e.row, e.column, e.value, e.imaginary);
     if (h->symmetry != GENERAL && e.row != e.column)
       add(r, e.column, e.row, sign * e.value, imaginary_sign * e.imaginary);
@@ -144,6 +157,26 @@ static double read_imaginary(Reader *r, const char *section) {
   return r->header.field == FIELD_COMPLEX ? read_real(r->in, section) : 0;
 }
 
+static Global read_block_index(Input *in, Global blocks) {
+  Global index = 1;
+  if (!find_word(in)) input_fail(in, "the file ends inside the matrix");
+  const char *at = in->at;
+  if (!take_count(&in->at, &index) || index < 1 || index > blocks)
+    input_fail(in, "expected the index of a block, from 1 to %lld, but found %s", (long long)blocks, quote(at).text);
+  return failed(in->c) ? 0 : index - 1;
+}
+
+static void read_old_blocks(Reader *r) {
+  const Header *h = &r->header;
+  if (!begin_batch(r, BATCH_WORDS)) return;
+  for (; r->batch_count < BATCH_WORDS && r->parsed < h->stored && !failed(r->in->c); r->parsed++) {
+    int64_t e = r->parsed % (h->block_rows * h->block_columns);
+    if (!e) r->row = read_block_index(r->in, h->rows / h->block_rows) * h->block_rows;
+    if (!e) r->column = read_block_index(r->in, h->columns / h->block_columns) * h->block_columns;
+    add(r, r->row + e / h->block_columns, r->column + e % h->block_columns, read_real(r->in, "matrix"), 0);
+  }
+}
+
 static void read_diagonal(Reader *r) {
   int64_t side = r->header.block_rows;
   if (!begin_batch(r, BATCH_WORDS)) return;
@@ -158,7 +191,8 @@ static void read_diagonal(Reader *r) {
 static int64_t read_entries(void *reader, const Entry **entries) {
   Reader *r = reader;
   r->batch_count = 0;
-  while (!r->batch_count && r->parsed < r->header.stored && !failed(r->in->c)) read_window(r);
+  while (!r->batch_count && r->parsed < r->header.stored && !failed(r->in->c))
+    (r->header.is_old ? read_old_blocks : read_window)(r);
   if (!r->batch_count && r->header.has_diagonal) read_diagonal(r);
   *entries = r->batch;
   return failed(r->in->c) ? 0 : r->batch_count;
@@ -173,24 +207,27 @@ static void read_appended_values(void *reader, int64_t count, void *words) {
 }
 
 /* Collective. */
-static double *read_appended_vector(System *s, Reader *r, const char *name) {
+static double *read_appended_vector(System *s, Reader *r, const char *name, bool optional) {
   Input *in = r->in;
   int64_t length = 0;
-  if (s->c->rank == 0) {
+  if (s->c->rank == 0 && (!optional || find_word(in))) {
     if (!find_word(in)) input_fail(in, "the file ends before the %s that its header announces", name);
     const char *at = in->at;
-    if (!take_count(&in->at, &length) || length != s->facts.rows)
+    if (!take_count(&in->at, &length) || (length != s->facts.rows && (length || !optional) && !r->header.lenient))
       input_fail(in, "expected the length of the %s, %lld, but found %s", name, (long long)s->facts.rows,
                  quote(at).text);
   }
+  if (optional && !max_over_ranks(s->c, length)) return NULL;
   r->vector_sum = 0;
   double *values = deal_words(s->c, s->starts, read_appended_values, r);
-  system_list_vector(s, length, r->vector_sum);
+  system_list_vector(s, s->facts.rows, r->vector_sum);
   return values;
 }
 
 static void expect_end(Reader *r) {
-  if (find_word(r->in))
+  if (r->in_the_other && r->in_the_other != r->in_that)
+    input_fail(r->in, "with symmetry, the diagonal blocks must all be whole or all hold one triangle");
+  if (!r->header.lenient && find_word(r->in))
     input_fail(r->in, "expected the end of the file after %lld entries%s, but found %s", (long long)r->header.stored,
                r->header.has_rhs || r->header.has_guess ? " and the vectors" : "", quote(r->in->at).text);
   input_finish(r->in);
@@ -200,39 +237,47 @@ static void expect_end(Reader *r) {
 static void assemble(System *s, Pile *pile) {
   Ctx *c = s->c;
   Global first = s->starts[c->rank], rows = system_local_rows(s);
-  s->offsets = HOST_NEW(c, Offset, rows + 2);
-  s->columns = HOST_NEW(c, Global, pile->count);
-  s->values = HOST_NEW(c, double, pile->count);
+  s->rows.offsets = HOST_NEW(c, Offset, rows + 2);
+  s->rows.columns = HOST_NEW(c, Global, pile->count);
+  s->rows.values = HOST_NEW(c, double, pile->count);
   if (failed(c)) return;
-  Offset *next = s->offsets + 1;
+  Offset *next = s->rows.offsets + 1;
   for (const Batch *batch = pile->first; batch; batch = batch->next)
     for (int64_t k = 0; k < batch->count; k++) next[batch->entries[k].row - first + 1]++;
   for (Global i = 0; i < rows; i++) next[i + 1] += next[i];
   for (; pile->first; pile_drop(c, pile)) {
     for (const Entry *entry = pile->first->entries; entry < pile->first->entries + pile->first->count; entry++) {
       Offset at = next[entry->row - first]++;
-      s->columns[at] = entry->column;
-      s->values[at] = entry->value;
+      s->rows.columns[at] = entry->column;
+      s->rows.values[at] = entry->value;
     }
   }
 }
 
-static void begin_matrix(Reader *r, Facts *facts) {
+static void begin_matrix(Reader *r, Facts *facts, bool lenient) {
   Input *in = r->in;
   const Header *h = &r->header;
-  if (!market_find_banner(in)) {
-    input_fail(in, "%s",
-               in->at == in->end ? "the file is empty"
-                                 : "neither a Matrix Market file, which starts with %%MatrixMarket, nor PETSc binary");
-    return;
+  if (market_find_banner(in)) {
+    market_read_header(in, &r->header);
+  } else if (market_find_old_banner(in)) {
+    market_read_old_header(in, &r->header);
+  } else {
+    input_fail(
+        in, "%s",
+        in->at == in->end
+            ? "the file is empty"
+            : "neither a Matrix Market file, which starts with %%MatrixMarket, nor a binary one of PETSc's or AmgX's");
   }
-  if (market_read_header(in, &r->header)) return;
+  if (failed(in->c)) return;
+  r->header.lenient = lenient;
   if (!h->has_diagonal && (h->rows - MOST_EMPTY_ROWS) / 2 > h->stored)
     input_fail(in, "%lld entries would leave more than %d of the %lld rows empty", (long long)h->stored,
                MOST_EMPTY_ROWS, (long long)h->rows);
   input_skip_line(in);
   facts->rows = h->rows;
   facts->columns = h->columns;
+  facts->separate_diagonal = h->has_diagonal;
+  facts->in_order = h->in_order;
   facts->field = h->field;
   facts->symmetry = h->symmetry;
   facts->block_size = h->block_rows == h->block_columns ? (int)h->block_rows : 1;
@@ -242,11 +287,11 @@ int market_load(System *s, Input *in) {
   Ctx *c = s->c;
   Reader r = {.in = in};
   Pile pile = {0};
-  if (c->rank == 0) begin_matrix(&r, &s->facts);
+  if (c->rank == 0) begin_matrix(&r, &s->facts, s->as_amgx);
   if (!system_share_rows(s) && !comm_broadcast(c, &r.header, sizeof r.header, 0) &&
       !deal_entries(c, s->starts, read_entries, &r, &pile)) {
-    if (r.header.has_rhs) s->rhs = read_appended_vector(s, &r, "right-hand side");
-    if (r.header.has_guess) s->guess = read_appended_vector(s, &r, "first guess");
+    if (r.header.has_rhs) s->rhs = read_appended_vector(s, &r, "right-hand side", false);
+    if (r.header.has_guess) s->guess = read_appended_vector(s, &r, "first guess", r.header.is_old);
     if (c->rank == 0) expect_end(&r);
     assemble(s, &pile);
   }

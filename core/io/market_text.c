@@ -20,6 +20,11 @@ bool market_find_banner(Input *in) {
   return true;
 }
 
+bool market_find_old_banner(const Input *in) {
+  const char *at = skip_percent_signs(skip_blanks(in->at));
+  return !failed(in->c) && take_word(&at, "matrixnvamg");
+}
+
 static int take_choice(const char **at, const char *const *names, int count) {
   for (int k = 0; k < count; k++)
     if (take_word(at, names[k])) return k;
@@ -30,11 +35,8 @@ static bool take_header_word(const char **at, Header *h) {
   const struct {
     const char *word;
     bool *flag;
-  } flags[] = {{"array", &h->is_array},
-               {"vector", &h->is_vector},
-               {"diagonal", &h->has_diagonal},
-               {"rhs", &h->has_rhs},
-               {"solution", &h->has_guess}};
+  } flags[] = {{"array", &h->is_array}, {"vector", &h->is_vector}, {"diagonal", &h->has_diagonal},
+               {"rhs", &h->has_rhs},    {"sorted", &h->in_order},  {"solution", &h->has_guess}};
   for (size_t k = 0; k < LENGTH(flags); k++)
     if (take_word(at, flags[k].word)) return *flags[k].flag = true;
   int choice;
@@ -47,7 +49,7 @@ static bool take_header_word(const char **at, Header *h) {
   } else if (take_count(at, &h->block_rows)) {
     if (!take_count(at, &h->block_columns)) h->block_columns = h->block_rows;
   } else {
-    static const char *const defaults[] = {"matrix", "coordinate", "double", "sorted"};
+    static const char *const defaults[] = {"matrix", "coordinate", "double"};
     return take_choice(at, defaults, LENGTH(defaults)) >= 0;
   }
   return true;
@@ -62,13 +64,7 @@ static void read_comment(const char *at, Header *h) {
     if (!take_header_word(&at, h)) at = skip_blanks(skip_word(at));
 }
 
-static int read_sizes(Input *in, Header *h) {
-  const char *at = skip_blanks(in->at);
-  h->columns = 1;
-  if (!take_count(&at, &h->rows) || (!h->is_vector && !take_count(&at, &h->columns)) ||
-      (!h->is_array && !take_count(&at, &h->stored)) || *at != '\n')
-    return input_fail(in, "expected the sizes (rows%s%s), but found %s", h->is_vector ? "" : ", columns",
-                      h->is_array ? "" : ", entries", quote(at).text);
+static int check_sizes(Input *in, Header *h) {
   long long rows = h->rows, columns = h->columns;
   if (h->symmetry != GENERAL && rows != columns)
     return input_fail(in, "a %s matrix must be square, not %lld x %lld", symmetry_names[h->symmetry], rows, columns);
@@ -85,17 +81,53 @@ static int read_sizes(Input *in, Header *h) {
   return 0;
 }
 
+static int read_sizes(Input *in, Header *h) {
+  const char *at = skip_blanks(in->at);
+  h->columns = 1;
+  if (!take_count(&at, &h->rows) || (!h->is_vector && !take_count(&at, &h->columns)) ||
+      (!h->is_array && !take_count(&at, &h->stored)) || *at != '\n')
+    return input_fail(in, "expected the sizes (rows%s%s), but found %s", h->is_vector ? "" : ", columns",
+                      h->is_array ? "" : ", entries", quote(at).text);
+  return check_sizes(in, h);
+}
+
+/* Stops on the line of the sizes. */
+static int read_comments(Input *in, Header *h) {
+  for (input_skip_line(in); input_has_line(in); input_skip_line(in)) {
+    const char *at = skip_blanks(in->at);
+    if (*at != '\n' && !starts_comment(*at)) return 0;
+    read_comment(at, h);
+  }
+  return input_fail(in, "the file ends before the line of sizes");
+}
+
+int market_read_old_header(Input *in, Header *h) {
+  if (read_comments(in, &(Header){0})) return in->c->error.code;
+  enum { ROWS, COLUMNS, BLOCKS, BLOCK_ROWS, BLOCK_COLUMNS, HAS_DIAGONAL, SIZES };
+  int64_t sizes[SIZES];
+  const char *at = skip_blanks(in->at);
+  for (int k = 0; k < SIZES; k++)
+    if (!take_count(&at, &sizes[k]) || sizes[k] > INT32_MAX)
+      return input_fail(in, "expected the sizes (rows, columns, blocks, block shape, diagonal), but found %s",
+                        quote(at).text);
+  *h = (Header){.is_old = true,
+                .has_diagonal = sizes[HAS_DIAGONAL],
+                .has_rhs = true,
+                .has_guess = true,
+                .block_rows = sizes[BLOCK_ROWS],
+                .block_columns = sizes[BLOCK_COLUMNS],
+                .rows = sizes[ROWS] * sizes[BLOCK_ROWS],
+                .columns = sizes[COLUMNS] * sizes[BLOCK_COLUMNS]};
+  if (!check_sizes(in, h)) h->stored = sizes[BLOCKS] * h->block_rows * h->block_columns;
+  return in->c->error.code;
+}
+
 int market_read_header(Input *in, Header *h) {
   *h = (Header){.base = 1, .block_rows = 1, .block_columns = 1};
   for (const char *at = in->at; *at != '\n';)
     if (!take_header_word(&at, h)) return input_fail(in, "%s is not a word of a Matrix Market banner", quote(at).text);
   if (h->is_array && h->field == FIELD_PATTERN) return input_fail(in, "an array cannot be a pattern");
-  for (input_skip_line(in); input_has_line(in); input_skip_line(in)) {
-    const char *at = skip_blanks(in->at);
-    if (*at != '\n' && !starts_comment(*at)) return read_sizes(in, h);
-    read_comment(at, h);
-  }
-  return input_fail(in, "the file ends before the line of sizes");
+  return read_comments(in, h) ? in->c->error.code : read_sizes(in, h);
 }
 
 static bool expected(Piece *piece, const char *what, const char *at) {
@@ -113,7 +145,8 @@ static bool take_index(const char **at, const char *what, Global count, int base
 }
 
 static bool check_symmetry(const Header *h, const ComplexEntry *entry, Piece *piece) {
-  if (entry->row != entry->column) piece->triangles |= entry->row > entry->column ? LOWER_TRIANGLE : UPPER_TRIANGLE;
+  if (entry->row != entry->column && !h->lenient && !in_diagonal_block(h, entry->row, entry->column))
+    piece->triangles |= entry->row > entry->column ? LOWER_TRIANGLE : UPPER_TRIANGLE;
   if (piece->triangles == BOTH_TRIANGLES)
     error_set(&piece->error, CAIRN_ERROR_FILE,
               "a %s file stores one triangle, but this one has entries in both; if it holds the whole matrix, its "

@@ -6,13 +6,6 @@
 #include "core/io/route.h"
 #include "core/io/table.h"
 
-static void check_owners(Ctx *c, const int32_t *owners, Global first, Global end) {
-  for (Global g = first; g < end && !failed(c); g++)
-    if (owners[g] < 0 || owners[g] >= c->size)
-      fail(c, CAIRN_ERROR_ARGUMENT, "entry %lld of the partition (counting from 0) is %d, but the ranks are 0 to %d",
-           (long long)g, owners[g], c->size - 1);
-}
-
 /* The owner of each node, from the owner of each row or node. */
 static int32_t *owners_of_nodes(const System *s, const int32_t *owners, int64_t count) {
   Ctx *c = s->c;
@@ -20,7 +13,6 @@ static int32_t *owners_of_nodes(const System *s, const int32_t *owners, int64_t 
   if (count != rows && count != nodes)
     fail(c, CAIRN_ERROR_ARGUMENT, "the partition has %lld entries, but the matrix has %lld rows in %lld nodes",
          (long long)count, (long long)rows, (long long)nodes);
-  check_owners(c, owners, 0, count);
   int32_t *of_node = HOST_NEW(c, int32_t, nodes);
   for (int64_t k = 0; k < count && !failed(c); k++) {
     int64_t per_node = count / nodes;
@@ -32,35 +24,11 @@ static int32_t *owners_of_nodes(const System *s, const int32_t *owners, int64_t 
   return of_node;
 }
 
-/* Collective. Frees the array, and returns what has arrived in its place. */
-static void *moved(Ctx *c, const Route *route, size_t item_bytes, void *items) {
-  if (!items) return NULL;
-  void *arrived = host_alloc(c, item_bytes * route->arrivals);
-  route_forward(c, route, item_bytes, items, arrived);
-  mem_free(c, items);
-  return arrived;
-}
-
 /* Collective. */
-static void move_rows(System *s, const Route *nodes, const int32_t *owners) {
-  Ctx *c = s->c;
-  SCOPE(scope, c);
-  int rows_per_node = s->facts.unknowns_per_node / s->entry_side;
-  int64_t rows = nodes->count * rows_per_node;
-  int32_t *entry_owners = HOST_TEMP(scope, int32_t, s->offsets[rows]);
-  Offset *lengths = HOST_TEMP(scope, Offset, rows), *offsets = HOST_NEW(c, Offset, nodes->arrivals * rows_per_node + 1);
-  for (int64_t i = 0; i < rows && !failed(c); i++) {
-    lengths[i] = s->offsets[i + 1] - s->offsets[i];
-    for (Offset p = s->offsets[i]; p < s->offsets[i + 1]; p++) entry_owners[p] = owners[i / rows_per_node];
-  }
-  Route entries;
-  route_create(&scope, entry_owners, s->offsets[rows], &entries);
-  mem_free(c, s->offsets);
-  s->offsets = offsets;
-  if (failed(c) || route_forward(c, nodes, sizeof *lengths * rows_per_node, lengths, offsets + 1)) return;
-  for (int64_t i = 0; i < nodes->arrivals * rows_per_node; i++) offsets[i + 1] += offsets[i];
-  s->columns = moved(c, &entries, sizeof *s->columns, s->columns);
-  s->values = moved(c, &entries, sizeof *s->values * s->entry_side * s->entry_side, s->values);
+static void send_to_owners(Ctx *c, const Route *nodes, int width, double **values) {
+  double *arrived = route_moved(c, nodes, CAIRN_TO_OWNERS, sizeof **values * width, *values);
+  mem_free(c, *values);
+  *values = arrived;
 }
 
 static void partition_system(System *s, const int32_t *owners, int64_t count) {
@@ -80,10 +48,13 @@ static void partition_system(System *s, const int32_t *owners, int64_t count) {
   s->node_owners = of_node;
   s->row_owners = HOST_NEW(c, int32_t, rows);
   for (Global g = 0; s->row_owners && g < rows; g++) s->row_owners[g] = of_node[g / rows_per_node];
-  move_rows(s, &nodes, of_node + first_node);
-  s->rhs = moved(c, &nodes, sizeof(double) * unknowns, s->rhs);
-  s->guess = moved(c, &nodes, sizeof(double) * unknowns, s->guess);
-  s->coordinates = moved(c, &nodes, sizeof(double) * s->dimensions, s->coordinates);
+  Rows old = s->rows;
+  s->rows = rows_move(c, &nodes, of_node + first_node, rows_per_node, (int64_t)s->entry_side * s->entry_side,
+                      CAIRN_TO_OWNERS, old);
+  rows_free(c, old);
+  send_to_owners(c, &nodes, unknowns, &s->rhs);
+  send_to_owners(c, &nodes, unknowns, &s->guess);
+  send_to_owners(c, &nodes, s->dimensions, &s->coordinates);
   mem_free(c, s->starts);
   if ((s->starts = starts_of(c, nodes.arrivals * unknowns))) system_show(s);
 }
@@ -102,10 +73,9 @@ static void move_values(Ctx *c, const int32_t *owners, int64_t run, int width, c
   if (!owners || run < 0 || width < 1) fail(c, CAIRN_ERROR_ARGUMENT, "a move needs owners, a run and a width");
   const Global *starts = scope_hold(&scope, starts_of(c, run));
   if (!starts || !owners) return;
-  check_owners(c, owners, starts[c->rank], starts[c->rank + 1]);
   Route route;
   if (!route_create(&scope, owners + starts[c->rank], run, &route))
-    (way == CAIRN_TO_OWNERS ? route_forward : route_back)(c, &route, sizeof *from * width, from, to);
+    route_move(c, &route, way, sizeof *from * width, from, to);
 }
 
 int cairn_partition_move(cairn_context *c, const int32_t *owners, int64_t run, int width, cairn_move way,

@@ -2,6 +2,7 @@
  * list. All arrays are host memory. */
 #pragma once
 
+#include "cairn_io.h"
 #include "core/comm.h"
 #include "core/memory.h"
 
@@ -12,8 +13,9 @@ typedef struct {
   int64_t staying, staying_out, staying_in; /* how many stay, and where their run starts on each side */
 } Route;
 
-/* Collective. The route lives in the scope. Every owner must be a rank. */
+/* Collective. The route lives in the scope. */
 int route_create(Scope *scope, const int32_t *owners, int64_t count, Route *route);
-/* Collective, like the next. */
-int route_forward(Ctx *c, const Route *route, size_t item_bytes, const void *items, void *arrived);
-int route_back(Ctx *c, const Route *route, size_t item_bytes, const void *arrived, void *items);
+/* Collective. `from` and `to` may be one array. */
+int route_move(Ctx *c, const Route *route, cairn_move way, size_t item_bytes, const void *from, void *to);
+/* Collective. The same into a new array; mem_free it. NULL, on all ranks, gives NULL. */
+void *route_moved(Ctx *c, const Route *route, cairn_move way, size_t item_bytes, const void *from);

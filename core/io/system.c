@@ -9,7 +9,7 @@
 const char *const field_names[] = {"real", "integer", "pattern", "complex"};
 const char *const symmetry_names[] = {"general", "symmetric", "skew-symmetric", "hermitian"};
 
-static const char *const format_names[] = {"matrix-market", "petsc-binary", "gallery"};
+static const char *const format_names[] = {"matrix-market", "petsc-binary", "amgx-binary", "gallery"};
 static const char gallery_prefix[] = "gallery:";
 
 int system_share_rows(System *s) {
@@ -43,36 +43,41 @@ static Format open_source(Ctx *c, Input *in, const char *source) {
   if (max_over_ranks(c, c->rank == 0 && source && !strncmp(source, gallery_prefix, strlen(gallery_prefix))))
     return FORMAT_GALLERY;
   bool open = !system_open(c, in, source) && c->rank == 0;
-  return (Format)max_over_ranks(c, open && petsc_recognise(in) ? FORMAT_PETSC : FORMAT_MARKET);
+  return (Format)max_over_ranks(c, !open                       ? FORMAT_MARKET
+                                   : petsc_recognise(in)       ? FORMAT_PETSC
+                                   : amgx_binary_recognise(in) ? FORMAT_AMGX
+                                                               : FORMAT_MARKET);
 }
 
 void system_show(System *s) {
   const Facts *facts = &s->facts;
-  s->shown = (cairn_system){.A = {.rows = system_local_rows(s) / s->entry_side,
-                                  .offsets64 = s->offsets,
-                                  .columns64 = s->columns,
-                                  .block_size = s->entry_side,
-                                  .unknowns_per_node = facts->unknowns_per_node / s->entry_side,
-                                  .partition = s->row_owners},
-                            .first_row = s->node_owners ? -1 : s->starts[s->c->rank],
-                            .coordinates = s->coordinates,
-                            .dimensions = s->dimensions,
-                            .owners = s->node_owners,
-                            .unknowns_per_node = facts->unknowns_per_node,
-                            .local_rows = system_local_rows(s),
-                            .rows = facts->rows,
-                            .columns = facts->columns,
-                            .entries = facts->entries,
-                            .sum = facts->sum,
-                            .imaginary_sum = facts->imaginary_sum,
-                            .block_size = facts->block_size,
-                            .format = format_names[s->format],
-                            .field = field_names[facts->field],
-                            .symmetry = symmetry_names[facts->symmetry],
-                            .vectors = facts->vectors,
-                            .vector_count = facts->vector_count};
+  s->shown =
+      (cairn_system){.A = {.rows = system_local_rows(s) / s->entry_side,
+                           .offsets64 = s->rows.offsets,
+                           .columns64 = s->rows.columns,
+                           .block_size = s->entry_side,
+                           .unknowns_per_node = facts->unknowns_per_node / s->entry_side,
+                           .partition = s->entry_side == facts->unknowns_per_node ? s->node_owners : s->row_owners},
+                     .first_row = s->node_owners ? -1 : s->starts[s->c->rank],
+                     .coordinates = s->coordinates,
+                     .dimensions = s->dimensions,
+                     .separate_diagonal = facts->separate_diagonal,
+                     .owners = s->node_owners,
+                     .unknowns_per_node = facts->unknowns_per_node,
+                     .local_rows = system_local_rows(s),
+                     .rows = facts->rows,
+                     .columns = facts->columns,
+                     .entries = facts->entries,
+                     .sum = facts->sum,
+                     .imaginary_sum = facts->imaginary_sum,
+                     .block_size = facts->block_size,
+                     .format = format_names[s->format],
+                     .field = field_names[facts->field],
+                     .symmetry = symmetry_names[facts->symmetry],
+                     .vectors = facts->vectors,
+                     .vector_count = facts->vector_count};
   if (facts->field == FIELD_COMPLEX) return;
-  s->shown.A.values = s->values;
+  s->shown.A.values = s->rows.values;
   s->shown.rhs = s->rhs;
   s->shown.guess = s->guess;
 }
@@ -83,12 +88,14 @@ static int load(System *s, const char *source, cairn_system_options options) {
   s->entry_side = s->facts.block_size = 1;
   s->facts.unknowns_per_node = options.unknowns_per_node;
   s->coordinate_rows = options.coordinate_rows;
+  s->as_amgx = max_over_ranks(c, c->rank == 0 && options.as_amgx);
   Input in = {.monitor = options.monitor, .user = options.user};
   s->format = open_source(c, &in, source);
   if (!failed(c)) {
     switch (s->format) {
       case FORMAT_MARKET: market_load(s, &in); break;
       case FORMAT_PETSC: petsc_load(s, &in); break;
+      case FORMAT_AMGX: amgx_binary_load(s, &in); break;
       case FORMAT_GALLERY: gallery_load(s, c->rank == 0 ? source + strlen(gallery_prefix) : NULL); break;
     }
   }
@@ -99,8 +106,8 @@ static int load(System *s, const char *source, cairn_system_options options) {
 
 static void system_free(Ctx *c, System *s) {
   if (!s) return;
-  void *owned[] = {s->starts, s->offsets,     s->columns,     s->values,     s->rhs,
-                   s->guess,  s->coordinates, s->node_owners, s->row_owners, s};
+  void *owned[] = {s->starts, s->rows.offsets, s->rows.columns, s->rows.values, s->rhs,
+                   s->guess,  s->coordinates,  s->node_owners,  s->row_owners,  s};
   for (size_t k = 0; k < LENGTH(owned); k++) mem_free(c, owned[k]);
 }
 

@@ -4,6 +4,7 @@
 #include "cairn_io.h"
 #include "core/io/deal.h"
 #include "core/io/input.h"
+#include "core/io/rows.h"
 
 enum { LISTED_VECTORS = 16 };
 
@@ -11,7 +12,7 @@ typedef enum { FIELD_REAL, FIELD_INTEGER, FIELD_PATTERN, FIELD_COMPLEX, FIELD_CO
 typedef enum { GENERAL, SYMMETRIC, SKEW_SYMMETRIC, HERMITIAN, SYMMETRY_COUNT } Symmetry;
 extern const char *const field_names[FIELD_COUNT], *const symmetry_names[SYMMETRY_COUNT];
 
-typedef enum { FORMAT_MARKET, FORMAT_PETSC, FORMAT_GALLERY } Format;
+typedef enum { FORMAT_MARKET, FORMAT_PETSC, FORMAT_AMGX, FORMAT_GALLERY } Format;
 
 /* Rank 0 collects these, and the other ranks get a copy. */
 typedef struct {
@@ -22,6 +23,8 @@ typedef struct {
   int unknowns_per_node;
   Field field;
   Symmetry symmetry;
+  bool separate_diagonal;
+  bool in_order; /* the file asks that the order within a row be kept */
   int vector_count;
   cairn_stored_vector vectors[LISTED_VECTORS];
 } Facts;
@@ -32,14 +35,14 @@ typedef struct {
   const char *source;     /* while loading */
   Global coordinate_rows; /* likewise */
   Format format;
+  bool as_amgx;
   Facts facts;
   Global *starts; /* of each rank's scalar rows */
   int entry_side; /* above 1 where entries are dense blocks */
-  Offset *offsets;
-  Global *columns;
-  double *values, *rhs, *guess, *coordinates;
+  Rows rows;
+  double *rhs, *guess, *coordinates;
   int dimensions;
-  int32_t *node_owners, *row_owners; /* under a partition; the rows are those of `offsets` */
+  int32_t *node_owners, *row_owners; /* under a partition; the rows are those of `rows` */
 } System;
 
 /* Collective. Opens a file on rank 0. */
@@ -59,6 +62,24 @@ int gallery_load(System *s, const char *text);
 
 int market_load(System *s, Input *in);
 
+#define AMGX_BANNER "%%NVAMGBinary\n"
+/* The numbers that follow it. */
+enum {
+  AMGX_HAS_MATRIX,
+  AMGX_HAS_RHS,
+  AMGX_HAS_GUESS,
+  AMGX_FORM,
+  AMGX_HAS_DIAGONAL,
+  AMGX_BLOCK_ROWS,
+  AMGX_BLOCK_COLUMNS,
+  AMGX_ROWS,
+  AMGX_ENTRIES,
+  AMGX_FIELDS
+};
+bool amgx_binary_recognise(Input *in);
+int amgx_binary_load(System *s, Input *in);
+
+enum { PETSC_VECTOR_CLASS = 1211214, PETSC_MATRIX_CLASS = 1211216 };
 /* Whether the file starts like PETSc's. */
 bool petsc_recognise(Input *in);
 int petsc_load(System *s, Input *in);
