@@ -35,7 +35,8 @@ struct cairn_solver {
   Mat *nodal;                 /* the approximation, in blocks if the coordinates show them */
   Vec rigid_modes;            /* from the coordinates */
   NullSpace null;
-  bool searched; /* for the null vectors that take long to find */
+  bool indefinite; /* as PCG in double precision has found */
+  bool searched;   /* for the null vectors that take long to find */
   Operator *op, *inner;
   Solver *root;
   Record record;
@@ -73,10 +74,14 @@ void forget_knowledge(cairn_solver *s);
 /* The near-null space for the hierarchy, or NULL. */
 const Vec *modes_of(const cairn_solver *s);
 
+/* The smooth modes are then locally constant, and a weak smoother and rounded entries do no harm. */
+static inline bool is_near_m_matrix(const Mat *A) { return is_scalar(A->block) && A->facts.mean_spread < 2.5; }
 /* The tree for the solver's matrix: as configured, or AUTO's choice for its attempt. NULL after a failure. */
 Node *choose_tree(cairn_solver *s);
 /* AUTO's next, sturdier attempt, or 0 if it has none. */
 int next_attempt(const cairn_solver *s);
+/* What is new in it, as words to follow "went on". */
+const char *describe_attempt(const cairn_solver *s, int attempt);
 
 void print_setup(cairn_solver *s);
 void print_solve(cairn_solver *s);

@@ -3,8 +3,34 @@
 
 /* Below this, a solve is bound by latency, and a leaner hierarchy only adds iterations. */
 enum { MANY_ENTRIES = 2000000 };
+/* ILU's setup takes the square of a row's length. */
+enum { LONGEST_ROW_FOR_ILU = 1000 };
 
-#define TWO_SWEEPS "preconditioner.presweeps=2, preconditioner.postsweeps=2\n"
+typedef enum { FIRST, WIDER, STRONGER, OTHER_METHOD } Attempt;
+
+typedef enum {
+  DIFFUSION,     /* definite, and near an M-matrix */
+  DEFINITE,      /* any other scalar one */
+  WITH_MODES,    /* definite, with a near-null space */
+  SYSTEM,        /* definite, with several fields and no modes */
+  TRANSPORT,     /* scalar, and not definite */
+  COUPLED_FIELDS /* blocks, and not definite */
+} Kind;
+
+static bool may_be_definite(const Mat *A) {
+  return A->symmetric && !A->facts.both_signs && A->facts.zero_diagonal_row < 0;
+}
+
+static Kind kind_of(const cairn_solver *s) {
+  const Mat *A = s->nodal;
+  const bool scalar = is_scalar(A->block);
+  if (!may_be_definite(s->A) || !may_be_definite(A)) return scalar ? TRANSPORT : COUPLED_FIELDS;
+  if (modes_of(s) && (!A->facts.one_field || modes_of(s) != &s->rigid_modes)) return WITH_MODES;
+  return is_near_m_matrix(A) ? DIFFUSION : scalar || A->facts.one_field ? DEFINITE : SYSTEM;
+}
+
+static bool is_definite(Kind kind) { return kind < TRANSPORT; }
+static bool is_large(const Mat *A) { return A->facts.entries >= MANY_ENTRIES; }
 
 /* Whether single precision has the range for the matrix, and its differences of x lose nothing to bad scaling. */
 static bool fits_single(const Facts *f) {
@@ -12,85 +38,120 @@ static bool fits_single(const Facts *f) {
          f->largest_spread < 1000;
 }
 
-/* Near an M-matrix: the smooth modes are locally constant, and a weak smoother and rounded entries do no harm. */
-static bool is_diffusion_like(const Mat *A) { return A->unknowns_per_node == 1 && A->facts.mean_spread < 3; }
-
-static bool may_be_definite(const Mat *A) {
-  return A->symmetric && !A->facts.both_signs && A->facts.zero_diagonal_row < 0;
+static bool starts_narrow(const cairn_solver *s) {
+  return kind_of(s) != COUPLED_FIELDS && fits_single(&s->A->facts) && fits_single(&s->nodal->facts);
 }
 
 /* No large jumps in the coefficients, across which classical interpolation does better. */
 static bool has_even_rows(const Facts *f) { return f->largest_exponent - f->smallest_exponent <= 10; }
 
-/* The attempts after the first: in double, then scaled, and for a matrix that seemed definite, one that does not rely
- * on that. */
-enum { SCALED = 2 };
-
-static bool is_definite(const cairn_solver *s) { return may_be_definite(s->A) && may_be_definite(s->approximation); }
-
-static bool starts_narrow(const cairn_solver *s) {
-  return fits_single(&s->A->facts) && fits_single(&s->approximation->facts);
+/* With a unit diagonal no entry of a definite matrix exceeds one, so a larger spread is the work of uneven scaling. */
+static bool is_unevenly_scaled(const Mat *A) {
+  return A->facts.mean_spread * (double)all_unknowns(A) > (double)A->facts.entries;
 }
 
 int next_attempt(const cairn_solver *s) {
-  if (s->asked->method || s->attempt == SCALED + is_definite(s)) return 0;
-  return !s->attempt && is_definite(s) && !starts_narrow(s) ? SCALED : s->attempt + 1;
+  const Kind kind = kind_of(s);
+  const bool slow = s->record.status == CAIRN_STAGNATED && !s->record.drifted;
+  if (s->asked->method) return 0;
+  if (s->attempt == FIRST && starts_narrow(s) && !slow) return WIDER;
+  if (s->attempt < STRONGER && kind != COUPLED_FIELDS) return STRONGER;
+  /* Only a breakdown or growth speaks against a matrix that looks definite. */
+  return s->attempt == OTHER_METHOD || (is_definite(kind) && s->record.status == CAIRN_STAGNATED) ? 0 : OTHER_METHOD;
 }
 
-/* For a definite system, such as a solid, a hierarchy for each unknown costs a third and adds a third more iterations.
- */
-static bool is_worth_separating(const Mat *A, bool definite) {
-  return definite && A->unknowns_per_node > 1 && A->facts.entries >= MANY_ENTRIES;
+const char *describe_attempt(const cairn_solver *s, int attempt) {
+  if (attempt == WIDER) return "in double precision";
+  if (attempt == STRONGER)
+    return is_definite(kind_of(s)) ? "with Gauss-Seidel as the smoother"
+                                   : "with FGMRES and an incomplete LU as the smoother";
+  return "with FGMRES and a smoother that needs no pivots";
 }
 
-/* With a unit diagonal no entry of a definite matrix exceeds one, so a larger spread is the work of uneven scaling. */
-static bool is_unevenly_scaled(const Mat *A, bool definite) {
-  return definite && A->facts.mean_spread * (double)all_unknowns(A) > (double)A->facts.entries;
+#define SET(...) (text_add(&s->choice, __VA_ARGS__), text_add(&s->choice, "\n"))
+#define AMG "preconditioner."
+#define SMOOTHER AMG "smoother"
+#define TWO_SWEEPS AMG "presweeps=2, " AMG "postsweeps=2"
+
+/* An attempt gives way at a pace that would take some 200 iterations, and the last at one that would pass the limit. On
+ * a slender solid, though, CG's residual stays above the first one for long before it falls. */
+static void choose_krylov_method(cairn_solver *s, Kind kind) {
+  const int limit = ((const Options *)s->asked->common)->max_iters;
+  const bool cg = is_definite(kind) && s->attempt < OTHER_METHOD;
+  const bool gmres = !cg && (s->attempt >= STRONGER || kind == COUPLED_FIELDS);
+  SET("solver=%s, preconditioner=AMG", cg ? "PCG" : gmres ? "FGMRES, gmres_n_restart=50" : "PBICGSTAB");
+  if (cg && (s->attempt == STRONGER || kind >= WITH_MODES))
+    SET("stall_iters=%d", s->attempt == STRONGER ? MAX(limit / 2, 250) : kind == SYSTEM ? 150 : 250);
+  else if (gmres)
+    SET("stall_iters=%d, stall_factor=0.1", MAX(limit / 8, 60));
+  else
+    SET("stall_iters=40, stall_factor=0.03");
 }
 
-static void choose_hierarchy(Text *choice, const Mat *A, bool definite, bool may_aggregate) {
-  const bool large = A->facts.entries >= MANY_ENTRIES;
-  text_add(choice, "preconditioner.smoother.relaxation_factor=1.75\n");
-  if (is_unevenly_scaled(A, definite)) text_add(choice, "preconditioner.scaling=DIAGONAL_SYMMETRIC\n");
-  if (is_worth_separating(A, definite)) text_add(choice, "separate_unknowns=1\n");
-  if (may_aggregate && definite && is_diffusion_like(A) && has_even_rows(&A->facts)) {
-    text_add(choice, "preconditioner.algorithm=SMOOTHED_AGGREGATION, preconditioner.strength_threshold=0.35\n");
-  } else if (large) {
-    /* Upwind connections alone coarsen slowly, and the wide stencils of a system hold many that are only half strong.
-     */
-    double threshold = !definite ? 0.1 : A->unknowns_per_node > 1 ? 0.5 : 0.3;
-    text_add(choice, "preconditioner.aggressive_levels=1, preconditioner.strength_threshold=%g\n", threshold);
-  } else if (!is_diffusion_like(A)) {
-    text_add(choice, TWO_SWEEPS);
+static void aggregate_with_modes(cairn_solver *s) {
+  SET(AMG "algorithm=SMOOTHED_AGGREGATION, " AMG "strength_threshold=0.4, " AMG "prolongator_damping=1.5");
+}
+
+static void choose_fast_cycle(cairn_solver *s, Kind kind, bool may_aggregate) {
+  const Mat *A = s->nodal;
+  if (kind == WITH_MODES && may_aggregate) {
+    aggregate_with_modes(s);
+    SET(SMOOTHER "=CHEBYSHEV, " SMOOTHER ".preconditioner=%s", is_large(A) ? "JACOBI" : "BLOCK_JACOBI");
+    return;
   }
+  SET(SMOOTHER ".relaxation_factor=1.75");
+  if (is_definite(kind) && is_unevenly_scaled(A)) SET(AMG "scaling=DIAGONAL_SYMMETRIC");
+  /* A hierarchy for each field costs a third, and adds a third more iterations. */
+  if (kind == SYSTEM && is_large(A)) SET("blocks=SEPARATE");
+  if (kind == DIFFUSION && may_aggregate && has_even_rows(&A->facts))
+    SET(AMG "algorithm=SMOOTHED_AGGREGATION, " AMG "strength_threshold=0.35");
+  else if (kind == DEFINITE) /* Stretched elements give a weak direction entries up to half as large as the strong. */
+    SET(AMG "strength_threshold=0.6, " TWO_SWEEPS);
+  else if (is_large(A)) /* Upwind entries alone coarsen slowly, and a system has many that are only half strong. */
+    SET(AMG "aggressive_levels=1, " AMG "strength_threshold=%g", kind == TRANSPORT   ? 0.1
+                                                                 : kind == DIFFUSION ? 0.3
+                                                                                     : 0.5);
+  else if (!is_near_m_matrix(A))
+    SET(TWO_SWEEPS);
+}
+
+static void choose_strong_cycle(cairn_solver *s, Kind kind, bool may_aggregate) {
+  if (!is_definite(kind)) {
+    SET(AMG "scaling=%s, " SMOOTHER "=%s", kind == COUPLED_FIELDS ? "BLOCK_DIAGONAL" : "ROWS",
+        s->nodal->facts.longest_row > LONGEST_ROW_FOR_ILU ? "MULTICOLOR_DILU" : "MULTICOLOR_ILU");
+    return;
+  }
+  SET(SMOOTHER "=MULTICOLOR_GS");
+  if (kind == WITH_MODES && may_aggregate)
+    aggregate_with_modes(s), SET(AMG "cycle=W");
+  else
+    SET(AMG "strength_threshold=0.6");
 }
 
 /* Away from diffusion, rounded entries shift the smoothest modes, so the Krylov method keeps the exact ones. */
-static const char *choose_precision(const Mat *A, bool definite) {
-  if (is_diffusion_like(A)) return "precision=SINGLE, preconditioner.entries=HALF";
-  if (is_worth_separating(A, definite)) return "preconditioner.precision=SINGLE, preconditioner.entries=HALF";
-  return A->facts.entries >= MANY_ENTRIES ? "preconditioner.precision=SINGLE" : "preconditioner.entries=SINGLE";
+static void choose_narrow_precision(cairn_solver *s, Kind kind) {
+  const Mat *A = s->nodal;
+  if (is_near_m_matrix(A) && kind != WITH_MODES)
+    SET("precision=SINGLE, " AMG "entries=HALF");
+  else if (kind == SYSTEM && is_large(A))
+    SET(AMG "precision=SINGLE, " AMG "entries=HALF");
+  else
+    SET(is_large(A) ? AMG "precision=SINGLE" : AMG "entries=SINGLE");
 }
 
 static void write_choice(cairn_solver *s, bool may_aggregate) {
-  Text *choice = &s->choice;
-  const bool definite = is_definite(s), gmres = s->attempt > (definite ? SCALED : 0);
-  text_clear(choice);
-  /* On a slender solid, CG's residual can stay above the first one for long before it falls. */
-  const int patience = definite && !is_diffusion_like(s->A) ? 250 : 80;
-  text_add(choice, "solver=%s, stall_iters=%d, preconditioner=AMG\n",
-           gmres      ? "FGMRES"
-           : definite ? "PCG"
-                      : "PBICGSTAB",
-           patience);
-  if (gmres) text_add(choice, "gmres_n_restart=50\n");
-  if (s->attempt == SCALED) text_add(choice, "preconditioner.scaling=%s\n", definite ? "DIAGONAL_SYMMETRIC" : "ROWS");
-  if (s->attempt)
-    text_add(choice, TWO_SWEEPS);
+  const Kind kind = kind_of(s);
+  text_clear(&s->choice);
+  choose_krylov_method(s, kind);
+  if (kind == DEFINITE && !is_scalar(s->nodal->block)) SET("blocks=IGNORED");
+  if (s->attempt == OTHER_METHOD)
+    SET(TWO_SWEEPS);
+  else if (s->attempt == STRONGER || kind == COUPLED_FIELDS)
+    choose_strong_cycle(s, kind, may_aggregate);
   else
-    choose_hierarchy(choice, s->approximation, definite, may_aggregate);
-  if (!s->attempt && starts_narrow(s)) text_add(choice, "%s\n", choose_precision(s->approximation, definite));
-  if (choice->failed) fail(s->c, CAIRN_ERROR_MEMORY, "out of host memory");
+    choose_fast_cycle(s, kind, may_aggregate);
+  if (s->attempt == FIRST && starts_narrow(s)) choose_narrow_precision(s, kind);
+  if (s->choice.failed) fail(s->c, CAIRN_ERROR_MEMORY, "out of host memory");
 }
 
 /* Whether the user has set something that only classical coarsening reads. */

@@ -31,8 +31,8 @@ const Vec *modes_of(const cairn_solver *s) {
   const Vec *near = &s->companions[NEAR_NULL_SPACE], *null = &s->companions[NULL_SPACE];
   if (near->columns) return near;
   if (s->rigid_modes.columns) return &s->rigid_modes;
-  const bool just_constant = null->columns == 1 && s->A->facts.zero_row_sums;
-  return null->columns >= s->A->block.rows && null->columns <= MOST_MODES && !just_constant ? null : NULL;
+  if (s->A->facts.zero_row_sums && is_near_m_matrix(s->A)) return NULL; /* the constant does as well */
+  return null->columns >= s->A->block.rows && null->columns <= MOST_MODES ? null : NULL;
 }
 
 void find_modes(cairn_solver *s) {
@@ -111,5 +111,5 @@ void forget_knowledge(cairn_solver *s) {
   null_space_free(s->c, &s->null);
   vec_free(&s->rigid_modes);
   mat_release(s->nodal);
-  s->rigid_modes = (Vec){0}, s->nodal = NULL, s->searched = false;
+  s->rigid_modes = (Vec){0}, s->nodal = NULL, s->searched = s->indefinite = false;
 }

@@ -31,10 +31,12 @@ static bool escalate(cairn_solver *s) {
   if (!next_attempt(s) || s->record.iterations >= s->root->options.max_iters) return false;
   const Solver *amg = solver_find(s->root, &amg_type);
   if (amg && !s->attempt) s->first_checksum = hierarchy_checksum(amg);
-  text_add(&s->changes, "%s ended as %s after %d iterations, so AUTO went on with a sturdier solver.\n",
-           s->tree->method->name, cairn_status_name(s->record.status), s->record.iterations);
+  const int next = next_attempt(s);
+  text_add(&s->changes, "%s ended as %s after %d iterations, so AUTO went on %s.\n", s->tree->method->name,
+           cairn_status_name(s->record.status), s->record.iterations, describe_attempt(s, next));
+  s->indefinite |= s->record.status == CAIRN_BREAKDOWN && s->root->type == &pcg_type && s->attempt;
   drop_setup(s);
-  s->attempt = next_attempt(s);
+  s->attempt = next;
   return !ensure_setup(s);
 }
 
@@ -113,6 +115,21 @@ static bool is_success(const cairn_solver *s) {
          node_setter(s->tree, "absolute_tolerance") != SET_IN_CAIRN_DIALECT;
 }
 
+static const char *likely_cause(const cairn_solver *s) {
+  const Mat *A = s->A;
+  const cairn_status status = s->result.status;
+  if (!is_setback(status) && status != CAIRN_ITERATION_LIMIT) return "";
+  if (is_scalar(A->block) && (A->facts.zero_diagonal_row >= 0 || (A->symmetric && A->facts.both_signs)))
+    return "; A's diagonal has zeros or both signs, as a saddle point's does, so split the fields and give Cairn the "
+           "definite blocks";
+  if (s->indefinite || (status == CAIRN_BREAKDOWN && s->root->type == &pcg_type && A->symmetric))
+    return "; A or its preconditioner is indefinite, as in a Helmholtz problem, so use FGMRES with a definite shift of "
+           "A for the preconditioner, or a direct solver";
+  if (s->null.of_a && !s->null.of_transpose) return "; A is singular and unsymmetric, and b may lie outside its range";
+  if (A->symmetric && !is_scalar(A->block) && !modes_of(s)) return "; for a solid, give the coordinates of the nodes";
+  return "";
+}
+
 static int solve_and_judge(cairn_solver *s, const double *b, double *x, bool zero_guess) {
   if (!s) return CAIRN_ERROR_ARGUMENT;
   solver_enter(s, "solve");
@@ -133,8 +150,8 @@ static int solve_and_judge(cairn_solver *s, const double *b, double *x, bool zer
                      "A is singular, and %.2g of the norm of b lies outside its range; x solves for the rest",
                      result->inconsistency);
   return error_set(&s->error, result->status,
-                   "the solve ended as %s after %d iterations, with a relative residual of %.3g",
-                   cairn_status_name(result->status), result->iterations, result->relative_residual);
+                   "the solve ended as %s after %d iterations, with a relative residual of %.3g%s",
+                   cairn_status_name(result->status), result->iterations, result->relative_residual, likely_cause(s));
 }
 
 int cairn_solve(cairn_solver *s, const double *b, double *x) { return solve_and_judge(s, b, x, false); }

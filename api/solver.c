@@ -238,8 +238,11 @@ static void list_levels(cairn_solver *s) {
 
 /* Collective. */
 static void create_operators(cairn_solver *s) {
-  bool separate = ((const Options *)s->tree->common)->separate_unknowns && !is_scalar(s->nodal->block);
-  HELD Mat *inner = separate ? mat_separate_unknowns(s->nodal) : mat_retain(s->nodal);
+  const BlockUse use = is_scalar(s->nodal->block) ? COUPLED_BLOCKS : ((const Options *)s->tree->common)->blocks;
+  HELD Mat *inner = use == COUPLED_BLOCKS    ? mat_retain(s->nodal)
+                    : use == SEPARATE_BLOCKS ? mat_separate_unknowns(s->nodal)
+                                             : mat_unblocked(s->c, s->nodal);
+  if (inner && use == IGNORED_BLOCKS) inner->unknowns_per_node = 1;
   s->op = op_create(s->c, s->A, true);
   s->inner = inner == s->A ? s->op : op_create(s->c, inner, true);
 }

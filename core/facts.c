@@ -6,6 +6,8 @@ enum {
   SKEW,
   ENTRIES,
   SPREAD,
+  SUM_SHARE,
+  LIKE_SUM_SHARE,
   DESCRIBE_SUMS,
   LONGEST = DESCRIBE_SUMS,
   ZERO_DIAGONAL,
@@ -51,13 +53,16 @@ INLINE void describe_row(Shape block, Described a, Index i, Team t, uint64_t *ta
       tally[SKEW] += signed_hash(row, to_global(a.numbering, j) * size + e, value);
     }
   }
-  FixedSum fixed_sum = fixed_start(team_max(t, largest), length_of(span) * size), fixed_l1 = fixed_sum;
+  FixedSum fixed_sum = fixed_start(team_max(t, largest), length_of(span) * size), fixed_l1 = fixed_sum,
+           fixed_like = fixed_sum;
   EACH_ENTRY (t, p, span)
     for (int e = 0; e < size; e++) {
       int64_t term = nearest_integer(block_row(a.A, block, p, within)[e] * power_of_two(fixed_sum.shift));
       fixed_sum.total += (uint64_t)term, fixed_l1.total += (uint64_t)(term < 0 ? -term : term);
+      if (e == within) fixed_like.total += (uint64_t)term;
     }
-  double sum = fixed_total(t, fixed_sum), l1 = fixed_total(t, fixed_l1);
+  double sum = fixed_total(t, fixed_sum), l1 = fixed_total(t, fixed_l1),
+         like = size > 1 ? fixed_total(t, fixed_like) : 0;
   diagonal = team_sum(t, diagonal); /* one term at most */
   if (t.lane) return;
   a.diagonal[i] = diagonal, a.sum[i] = sum, a.l1[i] = l1;
@@ -70,6 +75,10 @@ INLINE void describe_row(Shape block, Described a, Index i, Team t, uint64_t *ta
   if (diagonal == 0) keep_larger(&tally[ZERO_DIAGONAL], INT64_MAX - row);
   if (l1 == 0) return;
   tally[SPREAD] += spread;
+  if (size > 1) {
+    tally[SUM_SHARE] += (uint64_t)(SPREAD_UNIT * fabs(sum) / l1);
+    tally[LIKE_SUM_SHARE] += (uint64_t)(SPREAD_UNIT * fabs(like) / l1);
+  }
   keep_larger(&tally[LARGEST_SPREAD], spread);
   keep_larger(&tally[SMALLEST], EXPONENT_BIAS - exponent_of(l1));
   keep_larger(&tally[LARGEST], EXPONENT_BIAS + exponent_of(l1));
@@ -131,6 +140,7 @@ int mat_describe(Mat *A) {
   f->largest_exponent = total[LARGEST] ? (int)(total[LARGEST] - EXPONENT_BIAS) : 0;
   f->mean_spread = (double)total[SPREAD] / SPREAD_UNIT / (double)MAX(all_unknowns(A), 1);
   f->largest_spread = (double)total[LARGEST_SPREAD] / SPREAD_UNIT;
+  f->one_field = total[LIKE_SUM_SHARE] > 2 * total[SUM_SHARE] + all_unknowns(A) * SPREAD_UNIT / 20;
   f->both_signs = total[POSITIVE] && total[NEGATIVE];
   f->zero_row_sums = !total[ROW_SUM];
   f->untidy = total[UNTIDY], f->exactly_symmetric = !total[SKEW];

@@ -35,7 +35,7 @@ typedef struct {
 #define PATTERN ((Shape){0, 0})
 enum { MAX_BLOCK_SIZE = 64 };
 
-INLINE bool is_scalar(Shape block) { return block.rows == 1 && block.cols == 1; }
+EVERYWHERE bool is_scalar(Shape block) { return block.rows == 1 && block.cols == 1; }
 /* Calls an inlined function, which for scalar entries is then compiled without its loops over a block. */
 #define BY_SHAPE(function, block, ...) (is_scalar(block) ? function(SCALAR, __VA_ARGS__) : function(block, __VA_ARGS__))
 
@@ -73,6 +73,7 @@ typedef struct {
   int smallest_exponent, largest_exponent; /* of l1, over the rows that are not zero */
   double mean_spread, largest_spread;      /* of l1 over the diagonal: at most 2 for a dominant diagonal */
   bool both_signs;                         /* on the diagonal */
+  bool one_field; /* of blocks: whole rows sum to far less than their entries that join like unknowns do */
   bool zero_row_sums, exactly_symmetric;
   bool untidy;        /* a row is out of order or repeats a column, so that the other facts are not to be trusted */
   bool exact_in_half; /* no off-diagonal entry needs more than 16 bits */

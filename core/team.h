@@ -12,10 +12,12 @@
 
 #ifdef __CUDACC__
 #define INLINE static __device__ __forceinline__
+#define EVERYWHERE static __host__ __device__ __forceinline__ /* for a header's host code too */
 #define UNROLL _Pragma("unroll")
 #define HOST_PASS 0
 #else
 #define INLINE static inline __attribute__((always_inline))
+#define EVERYWHERE INLINE
 #define UNROLL
 #define HOST_PASS 1
 #endif

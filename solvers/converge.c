@@ -43,7 +43,8 @@ static bool passes(const Run *run, double norm) {
 static void note(Run *run, double norm) {
   Record *record = run->record;
   if (norm > run->largest) run->largest = norm;
-  if (norm < run->lowest_estimate / 2) run->lowest_estimate = norm, run->lowest_at = record->iterations;
+  if (norm < run->lowest_estimate * run->s->options.stall_factor)
+    run->lowest_estimate = norm, run->lowest_at = record->iterations;
   if (!run->keep_history) return;
   if ((size_t)record->iterations >= record->capacity) {
     double *grown = HOST_NEW(run->s->c, double, 2 * record->capacity + 512);
@@ -163,7 +164,7 @@ static cairn_status iterate(Run *run) {
     if (passes(run, run->norm)) return CAIRN_CONVERGED;
     if (!isfinite(run->norm)) return status == CAIRN_BREAKDOWN ? status : CAIRN_DIVERGED;
     in_step = krylov && run->norm <= 2 * estimate;
-    if (krylov && !in_step) drop = 0.1;
+    if (krylov && !in_step) drop = 0.1, run->record->drifted = true;
     bool fruitless = krylov ? !in_step && run->norm > 0.6 * before : run->norm >= run->best_norm;
     failures = fruitless ? failures + 1 : 0;
     if (status != CAIRN_NOT_SOLVED) return status;
@@ -180,7 +181,7 @@ void converge(Solver *s, const Problem *problem, Record *record) {
   record = run.record;
   run.r = vec_create(s->c, problem->x->rows, problem->x->precision);
   if (!s->type->step) run.correction = vec_create(s->c, run.r.rows, run.r.precision);
-  run.limit = problem->max_iters;
+  run.limit = problem->max_iters, record->drifted = false;
   if (!problem->zero_guess) record->rhs_norm = norm_of(&s->options, vec_norms(problem->b, 0));
   /* With b = 0 no relative test could pass short of the exact answer, and that is known. */
   Problem from = *problem;

@@ -18,13 +18,14 @@ typedef enum {
 } Convergence;
 typedef enum { NORM_L2, NORM_L1, NORM_LMAX } NormKind;
 typedef enum { FIND_NULL_SPACE, CONSTANT_NULL_SPACE, NO_NULL_SPACE } NullSpaceRule;
+typedef enum { COUPLED_BLOCKS, SEPARATE_BLOCKS, IGNORED_BLOCKS } BlockUse;
 enum { INHERIT }; /* the first choice of `precision` and `entries`; a Precision is one less than the others */
 
 /* The parameters that every solver has. */
 typedef struct {
   int max_iters, monitor_residual, convergence, norm, use_scalar_norm, stall_iters;
-  double tolerance, absolute_tolerance, alt_rel_tolerance, rel_div_tolerance;
-  int precision, entries, kernels, profile, separate_unknowns, null_space;
+  double tolerance, absolute_tolerance, alt_rel_tolerance, rel_div_tolerance, stall_factor;
+  int precision, entries, kernels, profile, blocks, null_space;
   int print_solve_stats, store_res_history, obtain_timings, print_config;
 } Options;
 extern const Method common_method;

@@ -18,7 +18,7 @@ uint64_t checksum(cairn_context *context, const std::string &problem, const std:
 class PartitionGallery : public testing::TestWithParam<std::string> {
  protected:
   static constexpr const char *CONFIGS[] = {
-      "max_coarse_rows=30", "max_coarse_rows=30, aggressive_levels=1, separate_unknowns=1",
+      "max_coarse_rows=30", "max_coarse_rows=30, aggressive_levels=1, blocks=SEPARATE",
       "max_coarse_rows=30, aggressive_levels=1", "max_coarse_rows=30, algorithm=CLASSICAL, scaling=DIAGONAL_SYMMETRIC",
       "max_coarse_rows=30, algorithm=SMOOTHED_AGGREGATION"};
   static bool on_gpu() {

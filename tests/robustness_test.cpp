@@ -77,7 +77,7 @@ TEST(Robustness, SeparateUnknownsThinOnlyThePreconditioner) {
   Sparse A(2 * scalar.size());
   for (size_t i = 0; i < A.size(); i++)
     for (auto [j, value] : scalar[i / 2]) add(A, i, 2 * j + i % 2, 2 * value), add(A, i, 2 * j + 1 - i % 2, value);
-  Session s("separate_unknowns=1");
+  Session s("blocks=SEPARATE");
   s.set_nodes(A, 2);
   s.expect_solves(A, random_reals(A.size()));
   int count = 0;
