@@ -1,7 +1,7 @@
 find_package(GTest REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 # What add_backend_tests and the launches need, as the main suites define it.
-foreach(name backends gpu_guard launcher launcher_text crowded)
+foreach(name backends gpu_guard launcher launcher_text crowded shared_folder)
   get_directory_property(${name} DIRECTORY .. DEFINITION ${name})
 endforeach()
 
@@ -10,7 +10,11 @@ add_executable(petsc_tests amgxsolver_test.cpp ksp_test.cpp support.cpp types_te
 target_include_directories(petsc_tests PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(petsc_tests PRIVATE cairn cairnpetsc AmgXWrapper GTest::gtest)
 foreach(ranks 1 2 4)
-  add_backend_tests(petsc.${ranks}_ranks COMMAND ${launcher} ${ranks} $<TARGET_FILE:petsc_tests> ENVIRONMENT ${crowded})
+  add_backend_tests(petsc.${ranks}_ranks COMMAND ${launcher} ${ranks} $<TARGET_FILE:petsc_tests> -malloc_debug -malloc_dump
+                    ENVIRONMENT ${crowded} CAIRN_SHARED_DIR=${shared_folder})
+  foreach(backend ${backends})
+    set_property(TEST ${backend}.petsc.${ranks}_ranks PROPERTY FAIL_REGULAR_EXPRESSION "\\] *[0-9]+ bytes ")
+  endforeach()
 endforeach()
 
 foreach(kind plain other_version other_indices)

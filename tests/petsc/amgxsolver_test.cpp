@@ -1,4 +1,6 @@
 // The class AmgXSolver.
+#include <filesystem>
+
 #include "AmgXSolver.hpp"
 #include "support.h"
 #include "wrappers/amgxsolver/leaders.hpp"
@@ -44,6 +46,82 @@ struct Chain {
   std::vector<double> values, b, x;
 };
 
+// Where Cairn computes: on a GPU, its arrays are device memory.
+class Device {
+ public:
+  Device() { OK(cairn_context_create_mpi(&context, PETSC_COMM_WORLD, nullptr)); }
+  ~Device() { cairn_context_release(context); }
+  template <class T>
+  T *copy_of(const std::vector<T> &array) {
+    void *copy = nullptr;
+    OK(cairn_allocate(context, sizeof(T) * array.size(), &copy));
+    OK(cairn_copy(context, copy, array.data(), sizeof(T) * array.size()));
+    return static_cast<T *>(copy);
+  }
+  int gpus() const {
+    cairn_context_info info;
+    cairn_context_describe(context, &info);
+    MPI_Allreduce(MPI_IN_PLACE, &info.gpu, 1, MPI_INT, MPI_MAX, PETSC_COMM_WORLD);
+    return info.gpu + 1;
+  }
+  cairn_context *context = nullptr;
+};
+
+struct Rows {
+  explicit Rows(Mat A) {
+    PetscInt first, end, length;
+    const PetscInt *row_columns;
+    const PetscScalar *row_values;
+    OK(MatGetSize(A, &all, nullptr));
+    OK(MatGetOwnershipRange(A, &first, &end));
+    for (PetscInt row = first; row < end; row++) {
+      OK(MatGetRow(A, row, &length, &row_columns, &row_values));
+      columns.insert(columns.end(), row_columns, row_columns + length);
+      values.insert(values.end(), row_values, row_values + length);
+      offsets.push_back(columns.size());
+      OK(MatRestoreRow(A, row, &length, &row_columns, &row_values));
+    }
+  }
+  PetscInt all = 0;
+  std::vector<PetscInt> offsets{0}, columns;
+  std::vector<double> values;
+};
+
+// A user's file, with which AmgXWrapper failed on this path. The repository does not hold it, so CONFIG may stand in.
+TEST(AmgXSolver, RunsHmisOnHostAndDeviceArrays) {
+  const char *shared = getenv("CAIRN_SHARED_DIR");
+  const std::string original = std::string(shared ? shared : "") + "/compat/configs/classical-hmis-d2.cfg";
+  const TemporaryFile stand_in(CONFIG);
+  Device device;
+  for (bool on_device : {false, true}) {
+    SCOPED_TRACE(on_device);
+    auto place = [&](auto &array) { return on_device ? device.copy_of(array) : array.data(); };
+    AmgXSolver solver(PETSC_COMM_WORLD, "dDDI", std::filesystem::exists(original) ? original : stand_in.path);
+    Matrix A = laplacian({120});
+    Vector exact = some_vector(A);
+    const std::vector<double> expected = entries_of(exact);
+    const int length = expected.size();
+    for (bool update : {false, true}) {
+      OK(update ? MatShift(A, -0.01) : MatScale(A, -1));
+      Rows rows(A);
+      std::vector<double> b = entries_of(product(A, exact)), x(length);
+      if (update)
+        OK(solver.updateA(length, rows.values.size(), place(rows.values)));
+      else
+        OK(solver.setA(rows.all, length, rows.values.size(), place(rows.offsets), place(rows.columns),
+                       place(rows.values), nullptr));
+      double *answer = place(x), error = 0;
+      OK(solver.solve(answer, place(b), length));
+      if (on_device) OK(cairn_copy(device.context, x.data(), answer, sizeof(double) * length));
+      for (int i = 0; i < length; i++) error += std::abs(x[i] - expected[i]);
+      EXPECT_LT(error, 1e-8);
+      int iterations = 0;
+      OK(solver.getIters(iterations));
+      EXPECT_LT(iterations, 60);
+    }
+  }
+}
+
 TEST(AmgXSolver, SolvesWithAMatAndTellsEveryRank) {
   TemporaryFile file(CONFIG);
   AmgXSolver solver(PETSC_COMM_WORLD, "dDDI", file.path);
@@ -82,20 +160,29 @@ TEST(AmgXSolver, SolvesAndUpdatesArraysInEveryMode) {
   }
 }
 
-TEST(AmgXSolver, ReadsPartDataWhereEachRankLeads) {
-  const char *device = getenv("CAIRN_DEVICE");
-  if (ranks() > 1 && !(device && contains(device, "cpu"))) GTEST_SKIP() << "ranks may share a GPU";
+TEST(AmgXSolver, ReadsPartDataByLeader) {
+  const int gpus = Device().gpus();
+  std::vector<std::vector<int>> groups;
+  for (int rank = 0; rank < ranks(); rank++) {
+    if (first_of_group(rank, ranks(), gpus) == rank) groups.emplace_back();
+    groups.back().push_back(rank);
+  }
+  // Leaders take seven rows in turn, and their groups divide those into ranges.
+  std::vector<PetscInt> leaders, owners;
+  for (PetscInt row = 0; row < Chain::ROWS; row++) {
+    leaders.push_back(row / 7 % groups.size());
+    const std::vector<int> &group = groups[leaders.back()];
+    owners.push_back(group[row * group.size() / Chain::ROWS]);
+  }
   TemporaryFile file(CONFIG);
   AmgXSolver solver(PETSC_COMM_WORLD, "dDDI", file.path);
-  std::vector<PetscInt> owners;
-  for (PetscInt row = 0; row < Chain::ROWS; row++) owners.push_back(row / 7 % ranks());
   Chain chain(owners);
-  OK(chain.set(solver, owners.data()));
+  OK(chain.set(solver, leaders.data()));
   OK(solver.updateA(chain.rows.size(), chain.values.size(), chain.values.data()));
   chain.expect_solves(solver);
-  owners[0] = 1;
-  EXPECT_ERROR(chain.set(solver, owners.data()), PETSC_ERR_ARG_WRONG,
-               ranks() > 1 ? "partData gives leader 1 more than" : "partData[0] is 1");
+  leaders[0] = 1;
+  EXPECT_ERROR(chain.set(solver, leaders.data()), PETSC_ERR_ARG_WRONG,
+               groups.size() > 1 ? "partData gives leader 1 more than" : "partData[0] is 1");
 }
 
 TEST(AmgXSolver, GroupsRanksUnderLeaders) {

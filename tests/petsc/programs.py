@@ -34,6 +34,9 @@ class Programs(unittest.TestCase):
         for client, cause in ("version", "the program uses 3.1;"), ("indices", "-bit indices, but"):
             self.assertIn(cause, self.output_of(f"petsc_other_{client}_client {LOAD}", succeeds=False))
 
+    def test_the_stopping_test_is_left_to_the_ksp(self):
+        self.assertIn("use -ksp_rtol", self.output_of("petsc_poisson -pc_cairn_tolerance 1e-3", succeeds=False))
+
     def test_poisson_is_accurate_to_its_mesh(self):
         for ranks, options in (1, ""), (4, ""), (2, "-ksp_type cairn"):
             output = self.output_of(f"petsc_poisson -side 16 {options}", ranks)

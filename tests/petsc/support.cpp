@@ -125,6 +125,16 @@ Vector product(Mat A, Vec x) {
   return y;
 }
 
+std::vector<double> entries_of(Vec v) {
+  const PetscScalar *array;
+  PetscInt length;
+  OK(VecGetLocalSize(v, &length));
+  OK(VecGetArrayRead(v, &array));
+  std::vector<double> entries(array, array + length);
+  OK(VecRestoreArrayRead(v, &array));
+  return entries;
+}
+
 double norm(Vec v) {
   PetscReal value = NAN;
   OK(VecNorm(v, NORM_2, &value));

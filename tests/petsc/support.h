@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include <string>
+#include <vector>
 
 #include "cairn_petsc.h"
 
@@ -48,6 +49,7 @@ Matrix truss(PetscInt side, Vector &coordinates);
 // Smooth plus rough, and the same on any number of ranks.
 Vector some_vector(Mat A, int seed = 1);
 Vector product(Mat A, Vec x);
+std::vector<double> entries_of(Vec v);
 double norm(Vec v);
 double distance(Vec u, Vec v);
 double relative_residual(Mat A, Vec b, Vec x);

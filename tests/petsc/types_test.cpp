@@ -5,6 +5,8 @@ namespace {
 
 struct BothTypes : testing::TestWithParam<std::string> {
   std::string type(const std::string &more = "") const { return "-" + GetParam() + "_type cairn " + more; }
+  // PETSc's GMRES leaks when it is set up again after an error, and its right preconditioning keeps a null vector in x.
+  std::string with_cg(const std::string &more = "") const { return "-ksp_type cg " + type(more); }
   std::string option(const std::string &rest) const { return " -" + GetParam() + "_cairn_" + rest; }
 };
 INSTANTIATE_TEST_SUITE_P(Petsc, BothTypes, testing::Values("pc", "ksp"), [](const auto &info) { return info.param; });
@@ -15,6 +17,19 @@ int count_of(const char *name) {
   OK(PetscLogEventGetId(name, &event));
   OK(PetscLogEventGetPerfInfo(0, event, &info));
   return info.count;
+}
+
+// With no vector, the constant.
+void set_null_space(Mat A, Vec vector = nullptr) {
+  NullSpace space;
+  OK(MatNullSpaceCreate(PETSC_COMM_WORLD, PetscBool(!vector), vector ? 1 : 0, &vector, &space.object));
+  OK(MatSetNullSpace(A, space));
+}
+
+void set_rigid_body_modes(Mat A, Vec coordinates) {
+  NullSpace modes;
+  OK(MatNullSpaceCreateRigidBody(coordinates, &modes.object));
+  OK(MatSetNearNullSpace(A, modes));
 }
 
 TEST_P(BothTypes, GiveTheSameAnswerForEveryStorage) {
@@ -62,13 +77,11 @@ TEST_P(BothTypes, TakeOtherOptionsLater) {
 
 TEST_P(BothTypes, ReportBadOptionsOnAllRanks) {
   Matrix A = laplacian();
-  Solve misspelt(A, type(option("presweps 2")));
+  Solve misspelt(A, with_cg(option("presweps 2")));
   EXPECT_ERROR(misspelt.run(), PETSC_ERR_ARG_WRONG, "did you mean presweeps");
   EXPECT_ERROR(misspelt.run(), PETSC_ERR_ARG_WRONG, "did you mean presweeps");
   Solve missing(A, type(option("config no-such-file")));
   EXPECT_ERROR(missing.run(), PETSC_ERR_FILE_OPEN, "no-such-file");
-  OK(PetscOptionsInsertString(nullptr, option("tolerance 1e-3").c_str()));
-  EXPECT_ERROR(KSPSetFromOptions(missing.ksp), PETSC_ERR_ARG_WRONG, "-ksp_rtol");
 }
 
 TEST_P(BothTypes, SetUpOnceForEachSetOfValues) {
@@ -106,11 +119,57 @@ TEST_P(BothTypes, SolveWithTheOperatorAndNotItsApproximation) {
 
 TEST_P(BothTypes, SolveSingularSystems) {
   Matrix A = laplacian({30, 1, true});
-  NullSpace constants;
-  OK(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_TRUE, 0, nullptr, &constants.object));
-  OK(MatSetNullSpace(A, constants));
+  set_null_space(A);
   Solve s(A, type());
   EXPECT_LT(s.expect_solves(), 30);
+}
+
+TEST_P(BothTypes, TakeAnyNullSpace) {
+  Matrix A = laplacian({30, 1, true});
+  Vector scale = some_vector(A), null = some_vector(A);
+  OK(VecShift(scale, 20));
+  OK(MatDiagonalScale(A, scale, scale));
+  OK(VecCopy(scale, null));
+  OK(VecReciprocal(null));
+  OK(VecNormalize(null, nullptr));
+  set_null_space(A, null);
+  Solve s(A, with_cg());
+  EXPECT_LT(s.expect_solves(), 30);
+  PetscScalar share;
+  OK(VecDot(s.x, null, &share));
+  EXPECT_LT(std::abs(share), 1e-8 * norm(s.x));
+}
+
+TEST_P(BothTypes, GainFromRigidBodyModesHoweverTheyCome) {
+  Vector coordinates;
+  Matrix A = truss(40, coordinates);
+  const std::string options = type(option("algorithm SMOOTHED_AGGREGATION"));
+  const int without = Solve(A, options).expect_solves();
+
+  const std::vector<double> by_node = entries_of(coordinates);
+  std::vector<double> by_row;
+  for (size_t row = 0; row < by_node.size(); row++) by_row.insert(by_row.end(), {by_node[row & ~1], by_node[row | 1]});
+  std::vector<int> counts;
+  for (std::vector<double> points : {by_node, by_row}) {
+    Solve s(A, options);
+    OK(PCSetCoordinates(s.pc(), 2, points.size() / 2, points.data()));
+    counts.push_back(s.expect_solves());
+  }
+  set_rigid_body_modes(A, coordinates);
+  EXPECT_LT(counts[0], 0.8 * without);
+  EXPECT_EQ(counts[1], counts[0]);
+  EXPECT_NEAR(Solve(A, options).expect_solves(), counts[0], 1);
+}
+
+TEST_P(BothTypes, ReportOneRanksFaultOnAllRanks) {
+  Vector coordinates;
+  Matrix A = truss(10, coordinates);
+  std::vector<double> points = entries_of(coordinates);
+  Solve s(A, with_cg());
+  OK(PCSetCoordinates(s.pc(), 2, points.size() / 2 - (my_rank() == ranks() - 1), points.data()));
+  EXPECT_ERROR(s.run(), PETSC_ERR_ARG_WRONG, "has coordinates for");
+  OK(PCSetCoordinates(s.pc(), 2, points.size() / 2, points.data()));
+  s.expect_solves();
 }
 
 TEST_P(BothTypes, WorkOnSubcommunicators) {
@@ -178,6 +237,27 @@ TEST(Pc, IsALinearAndSymmetricOperator) {
     OK(PCApply(s.pc(), u, Mv));
     EXPECT_LT(distance(Mu, Mv), 1e-13 * norm(Mu));
     EXPECT_LT(s.expect_solves(), 30);
+  }
+}
+
+TEST(Pc, DoesWithoutANullSpaceThatTheKspRefuses) {
+  Matrix A = laplacian({30, 1, true});
+  OK(MatShift(A, 1e-3));
+  set_null_space(A);
+  EXPECT_ERROR(Solve(A, "-ksp_type cairn").run(), PETSC_ERR_ARG_WRONG, "belongs in the near-null space");
+  Solve s(A, "-pc_type cairn");
+  OK(PCApply(s.pc(), s.b, s.x));
+  EXPECT_LT(relative_residual(A, s.b, s.x), 0.7);
+}
+
+TEST(Pc, TakesNoMoreIterationsThanGamgOnASolid) {
+  for (PetscInt side : {25, 60}) {
+    Vector coordinates;
+    Matrix A = truss(side, coordinates);
+    set_rigid_body_modes(A, coordinates);
+    const int of_gamg = Solve(A, "-ksp_type cg -pc_type gamg").expect_solves();
+    Solve s(A, "-ksp_type cg -pc_type cairn -pc_cairn_algorithm SMOOTHED_AGGREGATION -pc_cairn_smoother CHEBYSHEV");
+    EXPECT_LE(s.expect_solves(), of_gamg) << side;
   }
 }
 

@@ -93,6 +93,36 @@ static PetscErrorCode pass_matrices(Engine *engine, Mat A, Mat approximation) {
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 
+/* Some callers, fieldsplit among them, repeat a node's coordinates for each of its unknowns. */
+static PetscErrorCode pass_coordinates(Engine *engine, Mat A) {
+  const PetscInt dimensions = engine->dimensions;
+  PetscInt rows, block_size;
+  PetscFunctionBegin;
+  PetscCall(MatGetLocalSize(A, &rows, NULL));
+  PetscCall(MatGetBlockSize(A, &block_size));
+  if (engine->nodes == rows && block_size > 1) {
+    engine->nodes /= block_size;
+    for (PetscInt k = 0; k < engine->nodes * dimensions; k++)
+      engine->coordinates[k] = engine->coordinates[k / dimensions * block_size * dimensions + k % dimensions];
+  }
+  CALL_SOLVER(engine->solver,
+              cairn_set_coordinates(engine->solver, engine->nodes, (int)dimensions, engine->coordinates));
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
+/* PETSc does not check a null space, and programs attach ones that are not exact. A cycle can do without. */
+static PetscErrorCode build(const Engine *engine) {
+  cairn_solver *s = engine->solver;
+  PetscFunctionBegin;
+  int code = cairn_setup(s);
+  if (code == CAIRN_ERROR_ARGUMENT && engine->one_cycle) {
+    PetscCall(PetscInfo(engine->owner, "Cairn tries again with no null space: %s\n", cairn_message(s)));
+    if (!(code = cairn_set_null_space(s, 0, 0, NULL))) code = cairn_setup(s);
+  }
+  CALL_SOLVER(s, code);
+  PetscFunctionReturn(PETSC_SUCCESS);
+}
+
 PetscErrorCode engine_set_up(Engine *engine, Mat A, Mat approximation) {
   PetscInt all_rows;
   PetscFunctionBegin;
@@ -108,12 +138,11 @@ PetscErrorCode engine_set_up(Engine *engine, Mat A, Mat approximation) {
   PetscCall(end(engine, EVENT_IMPORT));
   PetscCall(error);
   if (*engine->refusal) PetscFunctionReturn(PETSC_SUCCESS);
-  CALL_SOLVER(engine->solver,
-              cairn_set_coordinates(engine->solver, engine->nodes, (int)engine->dimensions, engine->coordinates));
+  PetscCall(pass_coordinates(engine, approximation));
   PetscCall(begin(engine, EVENT_SETUP));
-  const int code = cairn_setup(engine->solver);
+  error = build(engine);
   PetscCall(end(engine, EVENT_SETUP));
-  CALL_SOLVER(engine->solver, code);
+  PetscCall(error);
   PetscFunctionReturn(PETSC_SUCCESS);
 }
 

@@ -11,13 +11,14 @@ static PetscErrorCode pass_space(cairn_solver *solver, SetVectors *set, MatNullS
   PetscScalar *all;
   PetscFunctionBegin;
   if (space) PetscCall(MatNullSpaceGetVecs(space, &constant, &count, &vectors));
+  if (count) PetscCall(VecGetLocalSize(vectors[0], &rows)); /* if that is not the matrix's, Cairn tells all ranks */
   PetscCall(PetscMalloc1((size_t)(count + constant) * rows, &all));
   for (PetscInt i = 0; constant && i < rows; i++) all[i] = 1;
   for (PetscInt k = 0; k < count; k++) {
     const PetscScalar *array;
     PetscInt length;
     PetscCall(VecGetLocalSize(vectors[k], &length));
-    REQUIRE(length == rows, PETSC_ERR_ARG_SIZ, "Cairn: a vector of a null space is not divided as the matrix is");
+    REQUIRE(length == rows, PETSC_ERR_ARG_SIZ, "Cairn: the vectors of a null space differ in length");
     PetscCall(VecGetArrayRead(vectors[k], &array));
     if (rows) PetscCall(PetscArraycpy(all + (size_t)(k + constant) * rows, array, rows));
     PetscCall(VecRestoreArrayRead(vectors[k], &array));
