@@ -50,6 +50,9 @@ static bool is_unevenly_scaled(const Mat *A) {
   return A->facts.mean_spread * (double)all_unknowns(A) > (double)A->facts.entries;
 }
 
+/* Their neighbours are all two connections apart, which fills the coarse levels. */
+static bool has_hubs(const Mat *A) { return A->facts.longest_row > 50 * A->facts.entries / MAX(all_unknowns(A), 1); }
+
 int next_attempt(const cairn_solver *s) {
   const Kind kind = kind_of(s);
   const bool slow = s->record.status == CAIRN_STAGNATED && !s->record.drifted;
@@ -88,8 +91,10 @@ static void choose_krylov_method(cairn_solver *s, Kind kind) {
     SET("stall_iters=40, stall_factor=0.03");
 }
 
+/* An aggregate of scalar rows must gather enough of them for all the modes. */
 static void aggregate_with_modes(cairn_solver *s) {
-  SET(AMG "algorithm=SMOOTHED_AGGREGATION, " AMG "strength_threshold=0.4, " AMG "prolongator_damping=1.5");
+  SET(AMG "algorithm=SMOOTHED_AGGREGATION, " AMG "prolongator_damping=1.5, " AMG "strength_threshold=%g",
+      is_scalar(s->nodal->block) && modes_of(s)->columns > 1 ? 0.15 : 0.4);
 }
 
 static void choose_fast_cycle(cairn_solver *s, Kind kind, bool may_aggregate) {
@@ -107,7 +112,8 @@ static void choose_fast_cycle(cairn_solver *s, Kind kind, bool may_aggregate) {
     SET(AMG "algorithm=SMOOTHED_AGGREGATION, " AMG "strength_threshold=0.35");
   else if (kind == DEFINITE) /* Stretched elements give a weak direction entries up to half as large as the strong. */
     SET(AMG "strength_threshold=0.6, " TWO_SWEEPS);
-  else if (is_large(A)) /* Upwind entries alone coarsen slowly, and a system has many that are only half strong. */
+  else if (is_large(A) ||
+           has_hubs(A)) /* Upwind entries alone coarsen slowly, and a system has many that are only half strong. */
     SET(AMG "aggressive_levels=1, " AMG "strength_threshold=%g", kind == TRANSPORT   ? 0.1
                                                                  : kind == DIFFUSION ? 0.3
                                                                                      : 0.5);

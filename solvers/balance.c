@@ -31,29 +31,54 @@ static double find_unsolved_rows(const Problem *p, double tolerance, Vec *r, Vec
 
 static bool is_settled(cairn_status status) { return status == CAIRN_CONVERGED || status == CAIRN_ROUNDING_LIMIT; }
 
+/* Collective. Adds the solution for r, to this tolerance, to x, and judges the result. Returns how that solve ended. */
+static cairn_status correct(Solver *s, const Problem *p, const Vec *r, Vec *change, double reduction, Record *record) {
+  const double tolerance = s->options.tolerance;
+  s->options.tolerance = MAX(tolerance, reduction);
+  converge(s, &(Problem){p->exact, r, change, true, p->max_iters}, record);
+  s->options.tolerance = tolerance;
+  const cairn_status status = record->status;
+  vec_update(&(Update){.solution = p->x, .steps = {{change, {1}}}});
+  converge(s, &(Problem){p->exact, p->b, p->x, false, p->max_iters}, record);
+  return status;
+}
+
+static void solve_small_rows(Solver *s, const Problem *problem, Vec *r, Vec *change, Record *record) {
+  cairn_status corrected = CAIRN_CONVERGED;
+  for (int round = 0; !agree(s->c) && is_settled(record->status); round++) {
+    const double excess = find_unsolved_rows(problem, s->options.tolerance, r, change);
+    if (excess == 0) return;
+    if (round == MOST_CORRECTIONS || !is_settled(corrected))
+      record->status = is_settled(corrected) ? CAIRN_STAGNATED : corrected;
+    else
+      corrected = correct(s, problem, r, change, 1 / (SLACK * excess), record);
+  }
+}
+
+/* A stiff island that floats in a soft medium can be far off with hardly a trace in any row. Only a further solve shows
+ * that, by how far it moves x. */
+static void settle_islands(Solver *s, const Problem *problem, Vec *r, Vec *change, Record *record) {
+  double moved = INFINITY;
+  for (int round = 0; round < MOST_CORRECTIONS && !agree(s->c) && record->status == CAIRN_CONVERGED; round++) {
+    op_residual(problem->exact, DOUBLE, problem->b, problem->x, r);
+    if (correct(s, problem, r, change, 1. / SLACK, record) != CAIRN_CONVERGED) return;
+    const double before = moved;
+    moved = vec_norms(change, 0).l2;
+    if (moved <= SLACK * SLACK * s->options.tolerance * vec_norms(problem->x, 0).l2 || moved > before / 2) return;
+  }
+}
+
 void converge_in_all_rows(Solver *s, const Problem *problem, Record *record) {
   const Mat *A = problem->exact->A;
-  Options *o = &s->options;
+  const Options *o = &s->options;
   converge(s, problem, record);
   /* Dropping rows would take the residual of a singular matrix out of its range. */
   if (A->facts.largest_exponent - A->facts.smallest_exponent <= WIDEST_HARMLESS_SPAN || problem->null ||
       o->convergence != RELATIVE_RHS || o->absolute_tolerance > 0)
     return;
   HELD_VEC Vec r = vec_create(s->c, own_unknowns(A), DOUBLE), change = vec_create(s->c, own_unknowns(A), DOUBLE);
-  cairn_status corrected = CAIRN_CONVERGED; /* how the last correction ended */
-  for (int round = 0; !agree(s->c) && is_settled(record->status); round++) {
-    double tolerance = o->tolerance, excess = find_unsolved_rows(problem, tolerance, &r, &change);
-    if (excess == 0) return;
-    if (round == MOST_CORRECTIONS || !is_settled(corrected)) {
-      record->status = is_settled(corrected) ? CAIRN_STAGNATED : corrected;
-      return;
-    }
-    o->tolerance = MAX(tolerance, 1 / (SLACK * excess));
-    converge(s, &(Problem){problem->exact, &r, &change, true, problem->max_iters}, record);
-    o->tolerance = tolerance, corrected = record->status;
-    vec_update(&(Update){.solution = problem->x, .steps = {{&change, {1}}}});
-    converge(s, &(Problem){problem->exact, problem->b, problem->x, false, problem->max_iters}, record);
-  }
+  solve_small_rows(s, problem, &r, &change, record);
+  if (record->iterations) settle_islands(s, problem, &r, &change, record);
 }
 
 #endif

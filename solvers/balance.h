@@ -7,7 +7,7 @@
 C_LINKAGE_BEGIN
 
 /* Collective. `converge`, which for a matrix with rows of very different sizes then goes on until the test also holds,
- * a hundred times looser, with each row divided by its size. */
+ * a hundred times looser, with each row divided by its size, and until more iterations hardly move x. */
 void converge_in_all_rows(Solver *s, const Problem *problem, Record *record);
 
 C_LINKAGE_END

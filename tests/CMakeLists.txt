@@ -6,7 +6,7 @@ file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER test_sources EXCLUDE REGEX "/amgx_test\\.cpp$")
 add_executable(cairn_tests ${test_sources})
 target_link_libraries(cairn_tests PRIVATE cairn_objects GTest::gtest OpenMP::OpenMP_CXX)
-target_compile_definitions(cairn_tests PRIVATE CAIRN_SHARED_DIR="${shared_folder}")
+target_compile_definitions(cairn_tests PRIVATE CAIRN_SHARED_DIR="${shared_folder}" CAIRN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # A program of its own, which sees only what an AmgX client sees.
 add_executable(amgx_tests amgx_test.cpp)

@@ -169,10 +169,10 @@ TEST_F(Api, NearlyDiagonalSystemsTakeLinearMemory) {
     while (M.size() < rows) M.push_back({{M.size(), 1}});
     return M;
   };
-  Sparse weak = laplacian(3, 24, 1e6);
+  Sparse weak = laplacian(3, 64, 1e6);
   for (Row &row : weak)
     for (auto &entry : row) entry.second *= 1e-6;
-  for (const Sparse &M : {padded({}, 1), padded({}, 100000), padded(laplacian(2, 64), 104096), weak}) {
+  for (const Sparse &M : {padded({}, 1), padded({}, 1000000), padded(laplacian(2, 64), 104096), weak}) {
     Session s(M);
     c->peak_bytes = c->bytes;
     s.expect_solves(M, Reals(M.size(), 1));

@@ -1,5 +1,5 @@
 // Matrices on which a solve could claim too much, or cost too much.
-#include "support.h"
+#include "tests/problems.h"
 
 namespace {
 using namespace support;
@@ -36,9 +36,8 @@ TEST(Robustness, JoinedHubsNeedOnlyLinearMemory) {
   Sparse A = laplacian(3, 24);
   const auto n = static_cast<int64_t>(A.size());
   A.resize(n + 2);
-  auto join = [&](int64_t i, int64_t j) { add(A, i, j, -1), add(A, j, i, -1), add(A, i, i, 1), add(A, j, j, 1); };
-  for (int64_t i = 0; i < n; i++) join(i, n + i % 2);
-  join(n, n + 1);
+  for (int64_t i = 0; i < n; i++) join(A, i, n + i % 2);
+  join(A, n, n + 1);
   for (const char *config : {"", "aggressive_levels=1", "selector=PMIS"}) {
     Context context = new_context();
     Session s(config, context.get());

@@ -1,7 +1,7 @@
 // Every method in every role, the stopping tests, and the statuses.
 #include <algorithm>
 
-#include "tests/support.h"
+#include "tests/problems.h"
 
 namespace {
 
@@ -18,13 +18,6 @@ Sparse convection(int side) {
   return A;
 }
 
-Reals with_zero_mean(Reals v) {
-  double mean = 0;
-  for (double value : v) mean += value / double(v.size());
-  for (double &value : v) value -= mean;
-  return v;
-}
-
 class Method : public testing::TestWithParam<std::string> {
  protected:
   int solve(const std::string &config, const Sparse &matrix) {
@@ -37,7 +30,8 @@ class Method : public testing::TestWithParam<std::string> {
 
 INSTANTIATE_TEST_SUITE_P(, Method,
                          testing::Values("AMG", "PCG", "PCGF", "CG", "PBICGSTAB", "BICGSTAB", "GMRES", "FGMRES",
-                                         "JACOBI", "BLOCK_JACOBI", "JACOBI_L1", "CHEBYSHEV", "DENSE_LU_SOLVER"),
+                                         "JACOBI", "BLOCK_JACOBI", "JACOBI_L1", "CHEBYSHEV", "DENSE_LU_SOLVER",
+                                         "MULTICOLOR_GS", "MULTICOLOR_DILU", "MULTICOLOR_ILU"),
                          [](const auto &info) { return info.param; });
 
 TEST_P(Method, SolvesAtTheRoot) {

@@ -24,28 +24,47 @@ double relative_residual(const cairn_csr &A, const Reals &b, const Reals &x) {
 
 struct Reference {
   const char *name;
-  int iterations; // the larger of BoomerAMG's and GAMG's
+  int iterations; // the larger of BoomerAMG's and GAMG's, or 0 where neither converges
+  int block_size = 1;
+  int with_companions = 200;
 };
 void PrintTo(const Reference &reference, std::ostream *to) { *to << reference.name; }
 
 class Systems : public testing::TestWithParam<Reference> {
  protected:
   void SetUp() override {
-    const std::string stem = shared_folder() / "data/matrices" / GetParam().name, rhs = stem + "_rhs.mtx.gz";
-    if (!std::filesystem::exists(stem + ".mtx.gz")) GTEST_SKIP() << stem << ".mtx.gz is missing";
-    system = load(world(), stem + ".mtx.gz");
+    if (!std::filesystem::exists(path(""))) GTEST_SKIP() << path("") << " is missing";
+    system = load(world(), path(""), GetParam().block_size);
     ASSERT_TRUE(system); // the same on all ranks
     Reals known(system->rows);
     for (size_t i = 0; i < known.size(); i++) known[i] = std::sin(double(i + 1));
-    b = times(system->A, known);
-    if (!std::filesystem::exists(rhs)) return;
-    EXPECT_EQ(cairn_vector_read(world(), rhs.c_str(), system->local_rows, b.data()), 0);
+    b = std::filesystem::exists(path("_rhs")) ? table("_rhs", 1) : times(system->A, known);
   }
 
-  int solve(const std::string &config) {
+  static std::string path(const std::string &suffix) {
+    return shared_folder() / "data/matrices" / (GetParam().name + suffix + ".mtx.gz");
+  }
+
+  Reals table(const char *suffix, int columns) {
+    cairn_table read{};
+    cairn_table_options options{};
+    options.rows_per_node = GetParam().block_size;
+    EXPECT_EQ(cairn_table_read(&read, world(), path(suffix).c_str(), &options), 0);
+    EXPECT_EQ(read.columns, columns);
+    Reals values(read.values, read.values + read.local_rows * read.columns);
+    free(read.values);
+    return values;
+  }
+
+  int solve(const std::string &config, bool with_companions) {
     Session s(config);
     Reals x(b.size());
-    EXPECT_EQ(cairn_set_a(s, &system->A), 0) << s.message();
+    cairn_csr A = system->A;
+    if (!with_companions) A.unknowns_per_node = 0;
+    EXPECT_EQ(cairn_set_a(s, &A), 0) << s.message();
+    if (with_companions && std::filesystem::exists(path("_nullspace"))) {
+      EXPECT_EQ(cairn_set_near_null_space(s, system->local_rows, 6, table("_nullspace", 6).data()), 0);
+    }
     EXPECT_EQ(cairn_solve(s, b.data(), x.data()), 0) << s.message();
     EXPECT_LE(relative_residual(system->A, b, x), 1.001e-8);
     return s.result().iterations;
@@ -55,9 +74,12 @@ class Systems : public testing::TestWithParam<Reference> {
   Reals b;
 };
 
-TEST_P(Systems, SolvesWithNoOptions) { solve(""); }
-TEST_P(Systems, KeepsPaceWithOtherLibraries) {
-  EXPECT_LE(solve("max_coarse_rows=100"), 2 * GetParam().iterations + 10);
+TEST_P(Systems, SolvesGivenItsBlockSizeAndCompanions) {
+  for (const char *config : {"", "max_coarse_rows=100"}) EXPECT_LE(solve(config, true), GetParam().with_companions);
+}
+TEST_P(Systems, KeepsPaceWithOtherLibrariesGivenNothing) {
+  if (!GetParam().iterations) GTEST_SKIP() << "they do not solve it";
+  EXPECT_LE(solve("max_coarse_rows=100", false), 2 * GetParam().iterations + 10);
 }
 
 const Reference REFERENCES[] = {{"bodyy4", 52},
@@ -69,9 +91,14 @@ const Reference REFERENCES[] = {{"bodyy4", 52},
                                 {"local_disc_galerkin_diffusion", 52},
                                 {"tucker21935", 28},
                                 {"unit_square", 10},
-                                {"bar", 51},
-                                {"beam_tet", 114},
-                                {"bcsstk16", 40}};
+                                {"bar", 51, 3, 20},
+                                {"beam_tet", 114, 3, 42},
+                                {"bcsstk16", 40},
+                                {"sherman1", 36},
+                                {"orsirr_1", 94},
+                                {"recirc_flow", 10},
+                                {"sherman5", 0, 3},
+                                {"spe01", 0, 3}};
 INSTANTIATE_TEST_SUITE_P(, Systems, testing::ValuesIn(REFERENCES), testing::PrintToStringParamName());
 
 // A user's file, whose tolerance of 1e-20 is out of reach. Returns the iterations.
