@@ -58,6 +58,10 @@ extern const Registry registry;
 /* Every call on a solver runs between these. */
 void solver_enter(cairn_solver *s, const char *stage);
 int solver_leave(cairn_solver *s);
+/* Collective. Takes over the configuration, which is NULL after a failure, if it gives a valid tree. */
+void adopt_config(cairn_solver *s, Config *config);
+/* Collective. The text of a file. */
+char *read_config(Scope *scope, const char *path);
 /* Collective. Sets up, if that is not done. */
 int ensure_setup(cairn_solver *s);
 void drop_setup(cairn_solver *s);

@@ -63,11 +63,8 @@ static void check_ranks_agree(Ctx *c, const Node *tree) {
   if (!same_on_all_ranks(c, hash)) fail(c, CAIRN_ERROR_CONFIG, "the ranks were given different configurations");
 }
 
-static void configure(cairn_solver *s, const char *text, const char *path, cairn_dialect dialect) {
+void adopt_config(cairn_solver *s, Config *config) {
   Ctx *c = s->c;
-  if (dialect < CAIRN_DIALECT_DETECT || dialect > CAIRN_DIALECT_AMGX)
-    fail(c, CAIRN_ERROR_ARGUMENT, "%d is not a cairn_dialect", dialect);
-  Config *config = failed(c) ? NULL : config_parse(s->config, text ? text : "", path, dialect, &c->error);
   Node *asked = config ? config_resolve(config, NULL, &registry, &c->error) : NULL;
   Node *tree = asked && s->root ? config_resolve(config, s->choice.chars, &registry, &c->error) : NULL;
   check_ranks_agree(c, asked);
@@ -90,6 +87,10 @@ static void configure(cairn_solver *s, const char *text, const char *path, cairn
   node_free(tree);
 }
 
+static void configure(cairn_solver *s, const char *text, const char *path, cairn_dialect dialect) {
+  adopt_config(s, failed(s->c) ? NULL : config_parse(s->config, text, path, dialect, &s->c->error));
+}
+
 int cairn_configure(cairn_solver *s, const char *text, cairn_dialect dialect) {
   if (!s) return CAIRN_ERROR_ARGUMENT;
   solver_enter(s, NULL);
@@ -97,8 +98,7 @@ int cairn_configure(cairn_solver *s, const char *text, cairn_dialect dialect) {
   return solver_leave(s);
 }
 
-/* Collective. */
-static char *read_config(Scope *scope, const char *path) {
+char *read_config(Scope *scope, const char *path) {
   Ctx *c = scope->c;
   int64_t length = 0;
   char *text = NULL;

@@ -53,6 +53,10 @@ typedef struct Config Config;
  * `path` names the file that the text came from, or is NULL for a string. */
 Config *config_parse(const Config *earlier, const char *text, const char *path, cairn_dialect dialect, Error *error);
 void config_free(Config *config);
+/* Fails on a name that neither the registry nor AmgX has. */
+void config_check_names(const Config *config, const Registry *registry, Error *error);
+/* A copy without AmgX's process-wide settings, or NULL with an error. */
+Config *config_for_solvers(const Config *config, Error *error);
 /* See cairn_settings_value. */
 const char *config_amgx_value(const Config *config, const char *path);
 
@@ -76,5 +80,6 @@ const char *node_warnings(const Node *root);
 char *node_print(const Node *root);   /* in Cairn's form; resolves to the same tree */
 char *node_explain(const Node *root); /* indented, for people */
 char *registry_describe(const Registry *registry, const char *name, bool as_json); /* also NULL for an unknown name */
+char *registry_describe_amgx(const Registry *registry);
 
 C_LINKAGE_END

@@ -2,6 +2,7 @@
 #include <jansson.h>
 #include <stdlib.h>
 
+#include "config/amgx_names.h"
 #include "config/params.h"
 
 static const Param root_params[] = {
@@ -88,6 +89,13 @@ static int write_piece(const char *piece, size_t length, void *out) {
   return 0;
 }
 
+/* Takes over `top`. */
+static void write_json(Writer *out, json_t *top) {
+  if (json_dump_callback(top, write_piece, out, JSON_INDENT(2))) out->failed = true;
+  writer_add(out, "\n");
+  json_decref(top);
+}
+
 char *registry_describe(const Registry *registry, const char *name, bool as_json) {
   json_t *top = as_json ? json_pack("{s:[], s:[]}", "common", "methods") : NULL;
   if (as_json && !top) return NULL;
@@ -97,11 +105,26 @@ char *registry_describe(const Registry *registry, const char *name, bool as_json
   describe_table(&d, &automatic, NULL);
   for (const Method *const *method = registry->methods; *method; method++) describe_table(&d, *method, NULL);
   describe_table(&d, &no_solver, NULL);
-  if (as_json) {
-    if (json_dump_callback(top, write_piece, &d.text, JSON_INDENT(2))) d.text.failed = true;
-    writer_add(&d.text, "\n");
-    json_decref(top);
-  }
+  if (as_json) write_json(&d.text, top);
   d.text.failed |= !d.found;
   return writer_take(&d.text);
+}
+
+static json_t *amgx_name_json(const Registry *registry, const AmgxName *known) {
+  const Param *param = method_param(&root, known->name, false);
+  for (size_t i = 0; !param && registry_table(registry, i); i++)
+    param = method_param(registry_table(registry, i), known->name, false);
+  const bool for_interface = amgx_name_has(known, AMGX_PROCESS) && !amgx_name_has(known, AMGX_HARMLESS);
+  const char *help = param ? param->help : for_interface ? "For AmgX's C interface" : "Accepted, with no effect";
+  return json_pack("{s:s?, s:s, s:s*}", "description", help, "type",
+                   amgx_name_has(known, AMGX_WORD) ? "word" : "number", "default", known->init);
+}
+
+char *registry_describe_amgx(const Registry *registry) {
+  Writer out = {0};
+  json_t *top = json_object();
+  for (const AmgxName *known = amgx_names; known->name; known++)
+    out.failed |= json_object_set_new(top, known->name, amgx_name_json(registry, known)) != 0;
+  write_json(&out, top);
+  return writer_take(&out);
 }

@@ -10,20 +10,27 @@ static bool registry_knows(const Registry *registry, const Setting *setting) {
   return false;
 }
 
-static void refuse_unknown_name(const Resolver *r, const Setting *setting) {
+static void refuse_unknown_name(const Registry *registry, const Setting *setting, Error *error) {
   Speller speller = {.word = setting_name(setting)};
   if (amgx_name_find(speller.word)) {
-    setting_fail(r->error, setting,
-                 "Cairn does not have this parameter of AmgX's, and accepts it only in AmgX's dialect");
+    setting_fail(error, setting, "Cairn does not have this parameter of AmgX's, and accepts it only in AmgX's dialect");
     return;
   }
   speller_offer(&speller, token_of("solver"));
-  for (size_t i = 0; registry_table(r->registry, i); i++)
-    for (const Param *param = registry_table(r->registry, i)->params; param && param->name; param++)
+  for (size_t i = 0; registry_table(registry, i); i++)
+    for (const Param *param = registry_table(registry, i)->params; param && param->name; param++)
       speller_offer(&speller, token_of(param->name));
   for (const AmgxName *known = amgx_names; setting->scope && known->name; known++)
     speller_offer(&speller, token_of(known->name));
-  setting_fail(r->error, setting, "unknown parameter%s", speller.hint);
+  setting_fail(error, setting, "unknown parameter%s", speller.hint);
+}
+
+void config_check_names(const Config *config, const Registry *registry, Error *error) {
+  for (size_t i = 0; i < config->count; i++) {
+    const Setting *setting = &config->settings[i];
+    if (!registry_knows(registry, setting) && !amgx_name_find(setting_name(setting)))
+      refuse_unknown_name(registry, setting, error);
+  }
 }
 
 static void refuse_misplaced(const Resolver *r, const Entry *entry) {
@@ -108,7 +115,7 @@ static void judge(const Resolver *r, const Entry *entry, Verdicts *out) {
   }
   bool known = registry_knows(r->registry, setting);
   if (!known && !entry->amgx_name) {
-    refuse_unknown_name(r, setting);
+    refuse_unknown_name(r->registry, setting, r->error);
     return;
   }
   /* A setting cannot be withdrawn, so one whose method a later text replaced must not be an error. */

@@ -124,6 +124,17 @@ static int compare_mentions(const void *left, const void *right) {
   return order ? order : (a->index > b->index) - (a->index < b->index);
 }
 
+static void drop_keyless(Config *config) {
+  size_t kept = 0;
+  for (size_t i = 0; i < config->count; i++) {
+    if (config->settings[i].key)
+      config->settings[kept++] = config->settings[i];
+    else
+      free(config->settings[i].strings);
+  }
+  config->count = kept;
+}
+
 /* Refuses a scope that the last text opens twice, and drops overridden settings so that a program that changes a
  * tolerance at every step does not pile them up. */
 static void settle_repeats(Config *config, Error *error) {
@@ -133,7 +144,7 @@ static void settle_repeats(Config *config, Error *error) {
     return;
   }
   Setting *settings = config->settings;
-  size_t count = 0, kept = 0;
+  size_t count = 0;
   for (size_t i = 0; i < config->count; i++) {
     mentions[count++] = (Mention){settings[i].scope, settings[i].key, i};
     if (settings[i].opens && settings[i].source == config->sources && !is_default_scope(settings[i].opens))
@@ -148,13 +159,7 @@ static void settle_repeats(Config *config, Error *error) {
       setting_fail(error, &settings[mentions[i].index], "scope %s is opened twice", mentions[i].scope);
   }
   free(mentions);
-  for (size_t i = 0; i < config->count; i++) {
-    if (settings[i].key)
-      settings[kept++] = settings[i];
-    else
-      free(settings[i].strings);
-  }
-  config->count = kept;
+  drop_keyless(config);
 }
 
 static void check_encoding(Parser *parser, const char *text) {
@@ -194,4 +199,14 @@ Config *config_parse(const Config *earlier, const char *text, const char *path, 
   if (!error->code) return config;
   config_free(config);
   return NULL;
+}
+
+Config *config_for_solvers(const Config *config, Error *error) {
+  Config *copy = config_parse(config, "", NULL, CAIRN_DIALECT_AMGX, error);
+  if (!copy) return NULL;
+  for (Setting *setting = copy->settings; setting < copy->settings + copy->count; setting++)
+    if (is_default_scope(setting->scope) && amgx_name_has(amgx_name_find(setting->key), AMGX_PROCESS))
+      setting->key = NULL;
+  drop_keyless(copy);
+  return copy;
 }

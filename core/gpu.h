@@ -45,6 +45,10 @@ bool gpu_is_pageable(const void *memory);
 bool gpu_holds(const void *memory);
 void gpu_copy_foreign(Ctx *c, void *to, const void *from, size_t bytes);
 
+/* Page-locking is only a hint, so these ignore failures. */
+void gpu_pin(void *memory, size_t bytes);
+void gpu_unpin(void *memory);
+
 void gpu_range_push(const char *name);
 void gpu_range_pop(void);
 

@@ -39,6 +39,7 @@ static const Param params[] = {
     {SWITCH(store_res_history), .init = "1", .help = "The history is kept with either value"},
     {SWITCH(obtain_timings), .init = "0", .help = "At the root: print the times after a solve"},
     {SWITCH(print_config), .init = "0", .help = "At the root: print the settings in force after setup"},
+    {OPTION(verbosity_level, PARAM_INT), "3", NULL, NULL, "[0,inf)", "Tables: 0 none, 1 and 2 short, 3 full", true},
     {0}};
 
 const Method common_method = {"Every solver", NULL, "Stopping, precision and reports", sizeof(Options), params};

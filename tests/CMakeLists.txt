@@ -3,14 +3,9 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 cmake_path(SET shared_folder NORMALIZE ${PROJECT_SOURCE_DIR}/../shared)
 
 file(GLOB test_sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER test_sources EXCLUDE REGEX "/amgx_test\\.cpp$")
 add_executable(cairn_tests ${test_sources})
 target_link_libraries(cairn_tests PRIVATE cairn_objects GTest::gtest OpenMP::OpenMP_CXX)
 target_compile_definitions(cairn_tests PRIVATE CAIRN_SHARED_DIR="${shared_folder}" CAIRN_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
-
-# A program of its own, which sees only what an AmgX client sees.
-add_executable(amgx_tests amgx_test.cpp)
-target_link_libraries(amgx_tests PRIVATE amgxsh GTest::gtest_main)
 
 # The launcher ends with the flag that takes the number of ranks.
 set(launcher "")
@@ -45,13 +40,14 @@ endfunction()
 
 set(suite $<TARGET_FILE:cairn_tests>)
 add_backend_tests(library COMMAND ${suite})
-add_backend_tests(amgx COMMAND $<TARGET_FILE:amgx_tests>)
 add_backend_tests(example COMMAND $<TARGET_FILE:poisson>)
 if(Cairn_WITH_MPI)
   add_backend_tests(library.3_ranks COMMAND ${launcher} 3 ${suite} ENVIRONMENT ${crowded})
   add_backend_tests(partition.8_ranks COMMAND ${launcher} 8 ${suite} --gtest_filter=Partition* ENVIRONMENT ${crowded})
   add_backend_tests(example.3_ranks COMMAND ${launcher} 3 $<TARGET_FILE:poisson_mpi> ENVIRONMENT ${crowded})
 endif()
+
+add_subdirectory(amgx)
 
 file(GLOB scripts CONFIGURE_DEPENDS *_test.py)
 foreach(script ${scripts})

@@ -148,5 +148,14 @@ void gpu_copy_foreign(Ctx *c, void *to, const void *from, size_t bytes) {
   CUDA(cudaStreamSynchronize(NULL));
 }
 
+void gpu_pin(void *memory, size_t bytes) {
+  if (dl_iterate_phdr(is_driver, NULL) && cudaHostRegister(memory, bytes, cudaHostRegisterPortable) != cudaSuccess)
+    cudaGetLastError();
+}
+
+void gpu_unpin(void *memory) {
+  if (dl_iterate_phdr(is_driver, NULL) && cudaHostUnregister(memory) != cudaSuccess) cudaGetLastError();
+}
+
 void gpu_range_push(const char *name) { nvtxRangePushA(name); }
 void gpu_range_pop(void) { nvtxRangePop(); }

@@ -106,8 +106,8 @@ static int load(System *s, const char *source, cairn_system_options options) {
 
 static void system_free(Ctx *c, System *s) {
   if (!s) return;
-  void *owned[] = {s->starts, s->rows.offsets, s->rows.columns, s->rows.values, s->rhs,
-                   s->guess,  s->coordinates,  s->node_owners,  s->row_owners,  s};
+  void *owned[] = {s->starts,      s->rows.offsets, s->rows.columns, s->rows.values, s->rhs, s->guess,
+                   s->coordinates, s->node_owners,  s->row_owners,   s->maps,        s};
   for (size_t k = 0; k < LENGTH(owned); k++) mem_free(c, owned[k]);
 }
 

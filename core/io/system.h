@@ -43,6 +43,7 @@ typedef struct {
   double *rhs, *guess, *coordinates;
   int dimensions;
   int32_t *node_owners, *row_owners; /* under a partition; the rows are those of `rows` */
+  int32_t *maps;                     /* holds the arrays of cairn_system_localise */
 } System;
 
 /* Collective. Opens a file on rank 0. */
