@@ -14,7 +14,7 @@ typedef struct Resources {
   Config *config;
   int gpu;
   cairn_context *alone[MEMORY_SPACES], *shared[MEMORY_SPACES]; /* made on first use */
-  bool has_comm;
+  bool has_comm, on_first_rank;
 #if CAIRN_MPI
   MPI_Comm comm; /* MPI_COMM_WORLD if none was given */
 #endif
@@ -28,23 +28,27 @@ static bool mpi_is_running(void) {
   return started && !finished;
 }
 
-static MPI_Comm comm_of(const void *owner) { return owner ? ((const Object *)owner)->resources->comm : MPI_COMM_WORLD; }
+static MPI_Comm comm_of(const Resources *resources) { return resources ? resources->comm : MPI_COMM_WORLD; }
 #endif
 
-bool is_first_rank(const void *owner) {
+static int rank_in(const Resources *resources) {
   int rank = 0;
 #if CAIRN_MPI
-  if (mpi_is_running()) MPI_Comm_rank(comm_of(owner), &rank);
+  if (mpi_is_running()) MPI_Comm_rank(comm_of(resources), &rank);
 #else
-  (void)owner;
+  (void)resources;
 #endif
-  return rank == 0;
+  return rank;
+}
+
+bool is_first_rank(const void *owner) {
+  return owner ? ((const Object *)owner)->resources->on_first_rank : !rank_in(NULL);
 }
 
 void AMGX_abort(AMGX_resources_handle rsc, int err) {
   fflush(NULL);
 #if CAIRN_MPI
-  if (mpi_is_running()) MPI_Abort(comm_of(rsc), err);
+  if (mpi_is_running()) MPI_Abort(comm_of((Resources *)rsc), err);
 #else
   (void)rsc;
 #endif
@@ -65,6 +69,7 @@ AMGX_RC AMGX_resources_create(AMGX_resources_handle *rsc, AMGX_config_handle cfg
 #if CAIRN_MPI
   resources->comm = comm ? *(MPI_Comm *)comm : MPI_COMM_WORLD;
 #endif
+  resources->on_first_rank = !rank_in(resources);
   *rsc = (AMGX_resources_handle)resources;
   return AMGX_RC_OK;
 }
@@ -122,14 +127,13 @@ AMGX_RC shared_context(const Object *object, cairn_context **context) {
   if (!resources->has_comm) return AMGX_RC_OK;
 #if CAIRN_MPI
   REQUIRE(object, mpi_is_running(), "the resources have a communicator, but MPI is not running");
-  int ranks;
-  MPI_Comm_size(resources->comm, &ranks);
-  if (ranks == 1) return AMGX_RC_OK;
   const AMGX_MemorySpace space = AMGX_GET_MODE_VAL(AMGX_MemorySpace, object->mode);
   const cairn_context_options options = options_for(resources, space);
   cairn_context **shared = &resources->shared[space];
-  if (!*shared) TRY(check_start(resources, shared, cairn_context_create_mpi(shared, resources->comm, &options)));
-  *context = *shared;
+  int ranks = 1;
+  if (!*shared) MPI_Comm_size(resources->comm, &ranks);
+  if (ranks > 1) TRY(check_start(resources, shared, cairn_context_create_mpi(shared, resources->comm, &options)));
+  if (*shared) *context = *shared;
   return AMGX_RC_OK;
 #else
   return REFUSE(object, AMGX_RC_BAD_PARAMETERS, "the resources have a communicator, but Cairn was built without MPI");
