@@ -40,3 +40,11 @@ set(amgx ${libraries}/cairn/amgx)
 file(WRITE ${scratch}/amgx.c "#include <amgx_c.h>\nint main(void) { return AMGX_initialize() || AMGX_finalize(); }\n")
 run(${CC} amgx.c -I${amgx}/include -L${amgx}/lib -lamgxsh -Wl,-rpath,${amgx}/lib -o amgx-client)
 run(./amgx-client)
+
+if(EXISTS ${libraries}/libcairnpetsc.so)
+  require_exports(${libraries}/libcairnpetsc.so "(cairn_|PetscDLLibraryRegister_)")
+  run(${CMAKE_COMMAND} -S examples/petsc -B with-petsc -G ${GENERATOR} -DCMAKE_PREFIX_PATH=${prefix}
+      -DCMAKE_C_COMPILER=${CC})
+  run(${CMAKE_COMMAND} --build with-petsc --target petsc_poisson)
+  run(with-petsc/petsc_poisson -side 8)
+endif()

@@ -1,4 +1,4 @@
-# Sets Cairn_WITH_PETSC to 0 or 1. The target cairn_petsc is PETSc itself, with MPI.
+# Sets Cairn_WITH_PETSC to 0 or 1, and Cairn_PETSC_PREFIX. The target cairn_petsc is PETSc itself, with MPI.
 
 # Sets `cause` if the PETSc of PETSC_DIR and PETSC_ARCH, or else the system's, cannot be used.
 function(cairn_find_petsc)
@@ -53,6 +53,7 @@ if(CAIRN_PETSC)
     set(petsc_summary "no: ${cause}")
   else()
     set(Cairn_WITH_PETSC 1)
+    set(Cairn_PETSC_PREFIX ${petsc_PREFIX})
     set(petsc_summary "${petsc_VERSION}, from ${petsc_PREFIX}")
   endif()
 endif()

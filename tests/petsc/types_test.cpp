@@ -49,6 +49,15 @@ TEST_P(BothTypes, GiveTheSameAnswerForEveryStorage) {
   }
 }
 
+TEST_P(BothTypes, TakeDenseNestedAndUnassembledMatrices) {
+  Matrix A = laplacian({15}), others[3];
+  OK(MatConvert(A, MATDENSE, MAT_INITIAL_MATRIX, &others[0].object));
+  OK(MatConvert(A, MATIS, MAT_INITIAL_MATRIX, &others[1].object));
+  const Mat blocks[] = {A, nullptr, nullptr, A};
+  OK(MatCreateNest(PETSC_COMM_WORLD, 2, nullptr, 2, nullptr, blocks, &others[2].object));
+  for (const Matrix &other : others) EXPECT_LT(Solve(other, type()).expect_solves(), 30);
+}
+
 TEST_P(BothTypes, ReadAFileAndParametersUnderTheirPrefix) {
   Matrix A = laplacian();
   TemporaryFile file(
@@ -250,14 +259,13 @@ TEST(Pc, DoesWithoutANullSpaceThatTheKspRefuses) {
   EXPECT_LT(relative_residual(A, s.b, s.x), 0.7);
 }
 
-TEST(Pc, TakesNoMoreIterationsThanGamgOnASolid) {
+// GAMG takes 15 and 16 iterations in PETSc 3.18, and 12 and 13 in 3.26.
+TEST(Pc, TakesFewIterationsOnASolidOfEitherSize) {
   for (PetscInt side : {25, 60}) {
     Vector coordinates;
     Matrix A = truss(side, coordinates);
     set_rigid_body_modes(A, coordinates);
-    const int of_gamg = Solve(A, "-ksp_type cg -pc_type gamg").expect_solves();
-    Solve s(A, "-ksp_type cg -pc_type cairn -pc_cairn_algorithm SMOOTHED_AGGREGATION -pc_cairn_smoother CHEBYSHEV");
-    EXPECT_LE(s.expect_solves(), of_gamg) << side;
+    EXPECT_LE(Solve(A, "-ksp_type cg -pc_type cairn").expect_solves(), 15) << side;
   }
 }
 

@@ -9,8 +9,8 @@ enum { LONGEST_OPTION = 512 };
 
 /* These would be overridden without a word, since the stopping test is the KSP's. */
 static PetscBool is_stopping_test(const char *name) {
-  static const char *const names[] = {
-      "tolerance", "absolute_tolerance", "rel_div_tolerance", "convergence", "max_iters", "monitor_residual", "norm"};
+  static const char *const names[] = {"tolerance",   "absolute_tolerance", "alt_rel_tolerance", "rel_div_tolerance",
+                                      "convergence", "max_iters",          "monitor_residual",  "norm"};
   for (size_t k = 0; k < PETSC_STATIC_ARRAY_LENGTH(names); k++)
     if (!strcasecmp(name, names[k])) return PETSC_TRUE;
   return PETSC_FALSE;
