@@ -17,13 +17,14 @@ typedef struct {
   bool solves;     /* it is the latter */
   Solver *krylov;  /* in a CG cycle, what visits this level */
   Vec b, x, r;
-  Vec e, Ae; /* with error scaling */
+  Vec e, Ae;                 /* with error scaling */
+  int64_t scaled_in, reuses; /* the root's run in which its scale was found, and how often that may still serve */
 } Level;
 
 typedef struct {
   const Node *smoother, *coarse_solver;
   int scaling, cycle, presweeps, postsweeps, finest_sweeps, coarsest_sweeps;
-  int cycle_iters, error_scaling, scaling_smoother_steps;
+  int intensive_smoothing, cycle_iters, error_scaling, scaling_smoother_steps, reuse_scale, structure_reuse_levels;
   int max_levels, max_coarse_rows, min_coarse_rows, dense_lu_num_rows, dense_lu_max_rows, print_grid_stats;
   double coarsen_threshold;
   Coarsening coarsening;
@@ -41,12 +42,15 @@ void cycle_apply(Solver *s, Apply apply);
 /* Collective. Builds the levels and their solvers. */
 void hierarchy_build(Solver *s);
 void hierarchy_free(Solver *s);
+/* Fills `kept` with new references to the prolongators that are to serve the next matrix, and ends it with NULL. */
+void hierarchy_keep(const Solver *s, Mat **kept);
 /* Collective. Covers the pattern and values of every level's matrix and prolongator. */
 uint64_t hierarchy_checksum(const Solver *s);
 
 /* The sweeps of a smoothing step on a level, where the others have `usual`. */
 static inline int sweeps_on(const Amg *amg, int level, int usual) {
-  return !level && usual && amg->finest_sweeps >= 0 ? amg->finest_sweeps : usual;
+  if (!level && usual && amg->finest_sweeps >= 0) return amg->finest_sweeps;
+  return usual && amg->intensive_smoothing ? usual + level - 1 : usual;
 }
 
 C_LINKAGE_END

@@ -7,7 +7,7 @@ C_LINKAGE_BEGIN
 
 typedef enum { CLASSICAL, SMOOTHED_AGGREGATION, AGGREGATION } Algorithm;
 typedef enum { PMIS, HMIS, SIZE_2, SIZE_4, SIZE_8, MULTI_PAIRWISE } Selector;
-typedef enum { EXTENDED, MULTIPASS } Interpolator;
+typedef enum { EXTENDED, MULTIPASS, DISTANCE_ONE } Interpolator;
 enum { SAME_SELECTOR }; /* the first choice of aggressive_selector; a Selector is one less than the others */
 
 typedef struct {
@@ -15,6 +15,8 @@ typedef struct {
   double strength_threshold, max_row_sum, prolongator_damping;
   int aggressive_levels, aggressive_selector, aggressive_interpolator;
   int aggregation_passes, weight_formula, aggregation_edge_weight_component, max_matching_iterations, merge_singletons;
+  int handshaking_phases, filter_weights, notay_weights, full_ghost_level;
+  double max_unassigned_percentage, filter_weights_alpha;
 } Coarsening;
 
 typedef struct {

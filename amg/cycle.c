@@ -36,19 +36,26 @@ static void transfer(Solver *s, const char *name, const Operator *op, Product pr
   op_apply(op, &product);
 }
 
-/* x += step * e, for the smoothed correction e and the step that leaves the least residual or the least energy. */
-static void correct_scaled(Solver *s, int l, const Vec *r, Vec *x) {
-  Amg *amg = s->self;
-  Level *level = &amg->levels[l];
-  double *scalar = amg->scalars;
-  transfer(s, "prolong", level->P, (Product){.x = &level[1].x, .y = &level->e, .factor = -1});
-  relax(s, l, (Apply){r, &level->e}, amg->scaling_smoother_steps);
+static void find_step(Solver *s, Level *level, const Vec *r, double *scalar) {
+  const Amg *amg = s->self;
   const bool energy = amg->error_scaling % 2;
   const Extras sums = energy ? (Extras){.dot = scalar + UNDER, .partner = &level->e}
                              : (Extras){.norm2 = scalar + UNDER, .dot = scalar + OVER, .partner = r};
   transfer(s, "error scaling", level->A, (Product){.x = &level->e, .y = &level->Ae, .factor = -1, .extras = sums});
   if (energy) vec_dot(r, &level->e, scalar + OVER);
   LAUNCH(s->c, limit_step, 1, scalar);
+}
+
+/* x += step * e, for the smoothed correction e and the step that leaves the least residual or the least energy. */
+static void correct_scaled(Solver *s, int l, const Vec *r, Vec *x) {
+  Amg *amg = s->self;
+  Level *level = &amg->levels[l];
+  double *scalar = amg->scalars + l * SCALARS;
+  transfer(s, "prolong", level->P, (Product){.x = &level[1].x, .y = &level->e, .factor = -1});
+  relax(s, l, (Apply){r, &level->e}, amg->scaling_smoother_steps);
+  const int64_t run = solver_root(s)->runs;
+  if (level->scaled_in != run || !level->reuses--)
+    find_step(s, level, r, scalar), level->scaled_in = run, level->reuses = amg->reuse_scale;
   vec_update(&(Update){.solution = x, .steps = {{&level->e, {1, {scalar + STEP}}}}});
 }
 
@@ -92,7 +99,7 @@ static const SolverType lower_cycle_type = {.apply = visit_own_level};
 void cycle_prepare(Solver *s) {
   Amg *amg = s->self;
   hierarchy_build(s);
-  if (amg->error_scaling) amg->scalars = NEW(s->c, double, SCALARS);
+  if (amg->error_scaling) amg->scalars = NEW(s->c, double, amg->depth *SCALARS);
   for (int l = 0; l < amg->depth - 1 && !agree(s->c); l++) {
     Level *level = &amg->levels[l];
     const Index rows = level->r.rows;

@@ -29,9 +29,10 @@ enum { FEWEST_ROWS_PER_RANK = 1000, MERGED_ROWS_PER_RANK = 4000 };
 
 /* What is handed from each level to the next. */
 typedef struct {
-  Mat *A;      /* the level's matrix, in the form that the coarsening takes */
-  Index *kind; /* which unknown of a node each scalar row is, in classical coarsening */
-  Vec modes;   /* in smoothed aggregation, unless the only one is the constant */
+  Mat *A;           /* the level's matrix, in the form that the coarsening takes */
+  Index *kind;      /* which unknown of a node each scalar row is, in classical coarsening */
+  Mat *const *kept; /* the prolongators that are left from an earlier matrix, or NULL */
+  Vec modes;        /* in smoothed aggregation, unless the only one is the constant */
 } Descent;
 
 /* A level whose ranks have little to do moves to fewer of them. Giving P's columns their new owners does it all. */
@@ -66,6 +67,7 @@ static Mat *prolongator(const Solver *s, Descent *down) {
   const Amg *amg = s->self;
   const Coarsening *how = &amg->coarsening;
   Mat *A = down->A;
+  if (down->kept && *down->kept) return mat_retain(*down->kept++);
   if (how->algorithm == AGGREGATION) return pairwise_prolongator(how, A);
   if (down->modes.c) return modal_prolongator(how, A, &down->modes);
   SCOPE(scope, s->c);
@@ -157,7 +159,7 @@ static Vec first_modes(const Solver *s, const Mat *A) {
 static Descent start_descent(const Solver *s, Mat *A) {
   const Algorithm algorithm = ((const Amg *)s->self)->coarsening.algorithm;
   if (algorithm != CLASSICAL)
-    return (Descent){mat_retain(A), NULL, algorithm == SMOOTHED_AGGREGATION ? first_modes(s, A) : (Vec){0}};
+    return (Descent){mat_retain(A), .modes = algorithm == SMOOTHED_AGGREGATION ? first_modes(s, A) : (Vec){0}};
   Descent down = {mat_unblocked(s->c, A)};
   if (down.A && down.A->unknowns_per_node > 1)
     LAUNCH(s->c, interleave_kinds, down.A->rows, down.A->space->first, down.A->unknowns_per_node,
@@ -174,6 +176,7 @@ void hierarchy_build(Solver *s) {
   amg->depth = 1, amg->levels[0].A = amg->scaling ? op_create(c, A, true) : s->op;
   if (agree(c) || !A) return;
   Descent down = start_descent(s, A);
+  if (s->op == solver_root(s)->inner && !down.modes.c) down.kept = solver_root(s)->kept;
   for (bool more = !agree(c); more && down.A;) {
     LEVEL_PHASE(c, "level", amg->depth - 1);
     solver_report(s, (cairn_progress){0, amg->depth - 1, all_unknowns(down.A)});
@@ -200,6 +203,15 @@ void hierarchy_free(Solver *s) {
   }
   mem_free(s->c, amg->scalars);
   scales_free(&amg->scales);
+}
+
+void hierarchy_keep(const Solver *s, Mat **kept) {
+  const Amg *amg = s->self;
+  const int levels = s->op != solver_root(s)->inner    ? 0
+                     : amg->structure_reuse_levels < 0 ? amg->depth
+                                                       : MIN(amg->structure_reuse_levels, amg->depth);
+  for (int l = 0; l < levels - 1; l++) *kept++ = mat_retain(amg->levels[l].P->A);
+  *kept = NULL;
 }
 
 uint64_t hierarchy_checksum(const Solver *s) {

@@ -39,6 +39,7 @@ struct cairn_solver {
   bool searched;   /* for the null vectors that take long to find */
   Operator *op, *inner;
   Solver *root;
+  Mat *kept[MOST_LEVELS]; /* prolongators for the next setup, ending with NULL */
   Record record;
   cairn_result result;
   cairn_level levels[MOST_LEVELS];

@@ -75,6 +75,7 @@ const char *describe_attempt(const cairn_solver *s, int attempt) {
 #define AMG "preconditioner."
 #define SMOOTHER AMG "smoother"
 #define TWO_SWEEPS AMG "presweeps=2, " AMG "postsweeps=2"
+#define MORE_SWEEPS_BELOW TWO_SWEEPS ", " AMG "finest_sweeps=1"
 
 /* An attempt gives way at a pace that would take some 200 iterations, and the last at one that would pass the limit. On
  * a slender solid, though, CG's residual stays above the first one for long before it falls. */
@@ -97,6 +98,9 @@ static void aggregate_with_modes(cairn_solver *s) {
       is_scalar(s->nodal->block) && modes_of(s)->columns > 1 ? 0.15 : 0.4);
 }
 
+/* Upwind entries alone coarsen slowly, and a system has many that are only half strong. */
+static double aggressive_threshold(Kind kind) { return kind == TRANSPORT ? 0.1 : kind == DIFFUSION ? 0.3 : 0.5; }
+
 static void choose_fast_cycle(cairn_solver *s, Kind kind, bool may_aggregate) {
   const Mat *A = s->nodal;
   if (kind == WITH_MODES && may_aggregate) {
@@ -109,14 +113,11 @@ static void choose_fast_cycle(cairn_solver *s, Kind kind, bool may_aggregate) {
   /* A hierarchy for each field costs a third, and adds a third more iterations. */
   if (kind == SYSTEM && is_large(A)) SET("blocks=SEPARATE");
   if (kind == DIFFUSION && may_aggregate && has_even_rows(&A->facts))
-    SET(AMG "algorithm=SMOOTHED_AGGREGATION, " AMG "strength_threshold=0.35");
+    SET(AMG "algorithm=SMOOTHED_AGGREGATION, " AMG "strength_threshold=0.35, " MORE_SWEEPS_BELOW);
   else if (kind == DEFINITE) /* Stretched elements give a weak direction entries up to half as large as the strong. */
     SET(AMG "strength_threshold=0.6, " TWO_SWEEPS);
-  else if (is_large(A) ||
-           has_hubs(A)) /* Upwind entries alone coarsen slowly, and a system has many that are only half strong. */
-    SET(AMG "aggressive_levels=1, " AMG "strength_threshold=%g", kind == TRANSPORT   ? 0.1
-                                                                 : kind == DIFFUSION ? 0.3
-                                                                                     : 0.5);
+  else if (kind == DIFFUSION || is_large(A) || has_hubs(A))
+    SET(AMG "aggressive_levels=1, " AMG "strength_threshold=%g", aggressive_threshold(kind));
   else if (!is_near_m_matrix(A))
     SET(TWO_SWEEPS);
 }

@@ -30,7 +30,12 @@ int solver_leave(cairn_solver *s) {
   return s->error.code;
 }
 
+static void drop_kept(cairn_solver *s) {
+  for (Mat **P = s->kept; *P; P++) mat_release_at(P);
+}
+
 void drop_setup(cairn_solver *s) {
+  drop_kept(s);
   solver_free(s->root);
   if (s->inner != s->op) op_free(s->inner);
   op_free(s->op);
@@ -186,9 +191,17 @@ void cairn_destroy(cairn_solver *s) {
   free(s);
 }
 
+static bool has_same_rows(const Mat *A, const Mat *B) {
+  return A->block.rows == B->block.rows && !memcmp(A->space->range, B->space->range, sizeof(Global) * (A->c->size + 1));
+}
+
 static void adopt(cairn_solver *s, Mat *A, Mat *approximation) {
   mat_retain(A), mat_retain(approximation);
+  Mat *kept[MOST_LEVELS] = {NULL};
+  const Solver *amg = solver_find(s->root, &amg_type);
+  if (amg && s->asked->method && has_same_rows(approximation, s->approximation)) hierarchy_keep(amg, kept);
   start_over(s);
+  memcpy(s->kept, kept, sizeof kept);
   mat_release(s->A);
   mat_release(s->approximation);
   s->A = A, s->approximation = approximation;
@@ -266,7 +279,9 @@ int ensure_setup(cairn_solver *s) {
                                         .monitor = s->monitor,
                                         .monitor_user = s->monitor_user,
                                         .modes = modes_of(s),
+                                        .kept = s->kept,
                                         .nullity = s->null.count});
+  drop_kept(s);
   mem_wait(c);
   if (c->profile) c->profile->stage = stage;
   s->result.setup_seconds += wall_seconds() - start;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "config/words.h"
+#include "core/context.h"
 
 #define PRECONDITIONED "PCG|PCGF|PBICGSTAB|GMRES|FGMRES|IDR|IDRMSYNC|CHEBYSHEV"
 #define DAMPED "BLOCK_JACOBI|JACOBI_L1|CF_JACOBI|GS|MULTICOLOR_GS|FIXCOLOR_GS|MULTICOLOR_DILU|MULTICOLOR_ILU"
@@ -67,9 +68,9 @@ const AmgxName amgx_names[] = {
     {"dense_lu_num_rows", .init = "128", .readers = "AMG"},
     {"dense_lu_max_rows", .init = "0", .readers = "AMG"},
     {"coarsen_threshold", .init = "1.0", .readers = "AMG"},
-    {"use_sum_stopping_criteria", .init = "0", .readers = "AMG"},
+    {"use_sum_stopping_criteria", .flags = AMGX_HARMLESS},
     {"structure_reuse_levels", .init = "0", .readers = "AMG"},
-    {"exact_coarse_solve", .init = "0", .readers = "DENSE_LU_SOLVER"},
+    {"exact_coarse_solve", .flags = AMGX_HARMLESS},
 
     /* Classical AMG */
     {"strength", .init = "AHAT", .flags = AMGX_WORD, .readers = "AMG"},
@@ -182,4 +183,21 @@ const AmgxName *amgx_name_find(const char *name) {
 
 bool amgx_name_alters(const AmgxName *name, const char *value) {
   return !amgx_name_has(name, AMGX_HARMLESS | AMGX_REPORTING) && list_find(name->init, value, false) < 0;
+}
+
+const char *amgx_stand_in(const char *name, const char *value) {
+  static const char SOLVERS[] = "solver|preconditioner|smoother|coarse_solver";
+  static const char *const table[][3] = {{SOLVERS, "FIXCOLOR_GS", "MULTICOLOR_GS"},
+                                         {SOLVERS, "CF_JACOBI", "BLOCK_JACOBI"},
+                                         {SOLVERS, "KACZMARZ", "JACOBI_L1"},
+                                         {SOLVERS, "POLYNOMIAL|KPZ_POLYNOMIAL", "CHEBYSHEV_POLY"},
+                                         {"algorithm", "ENERGYMIN", "CLASSICAL"},
+                                         {"strength", "ALL|AFFINITY", "AHAT"},
+                                         {"selector", "CR|DUMMY|AGGRESSIVE_PMIS", "PMIS"},
+                                         {"selector", "AGGRESSIVE_HMIS", "HMIS"},
+                                         {"selector", "PARALLEL_GREEDY_SELECTOR|GEO", "SIZE_4"},
+                                         {"interpolator|aggressive_interpolator", "EM", "D2"}};
+  for (size_t k = 0; k < LENGTH(table); k++)
+    if (list_find(table[k][0], name, false) >= 0 && list_find(table[k][1], value, false) >= 0) return table[k][2];
+  return NULL;
 }

@@ -29,3 +29,5 @@ const AmgxName *amgx_name_find(const char *name);
 static inline bool amgx_name_has(const AmgxName *name, unsigned flags) { return name && (name->flags & flags); }
 /* Whether this value asks for other mathematics than AmgX's default does. */
 bool amgx_name_alters(const AmgxName *name, const char *value);
+/* The nearest choice that Cairn has, where it lacks this value of the parameter; else NULL. */
+const char *amgx_stand_in(const char *name, const char *value);

@@ -1,6 +1,7 @@
 /* Text to a list of settings: what the syntaxes have in common. */
 #include "config/settings.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "config/amgx_names.h"
@@ -95,6 +96,13 @@ void parser_add(Parser *parser, const char *scope, const char *key, const char *
   simplify_key(parser->error, &setting, simple_key);
   setting.key = simple_key;
   if (scope) check_amgx_setting(parser->error, &setting);
+  const char *stand_in = scope && !parser->error->code ? amgx_stand_in(setting_name(&setting), value) : NULL;
+  if (stand_in) {
+    char cause[100];
+    snprintf(cause, sizeof cause, "Cairn does not have this method, and runs %s in its place", stand_in);
+    setting_warn(&parser->config->warnings, &setting, cause);
+    setting.value = stand_in;
+  }
   if (!parser->error->code) append_copy(parser->config, setting, parser->error);
 }
 

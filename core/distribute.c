@@ -50,8 +50,9 @@ TEAM_KERNEL(scatter_columns, Csr A, T; Shape block;) {
     if (size == 1)
       a.T.val[q] = a.A.val[p];
     else
-      for (int e = 0; e < size; e++)
-        a.T.val[q * size + e] = a.A.val[p * size + e % a.block.rows * a.block.cols + e / a.block.rows];
+      for (int e = 0; e < a.block.cols; e++)
+        for (int r = 0; r < a.block.rows; r++)
+          a.T.val[q * size + e * a.block.rows + r] = block_row(a.A, a.block, p, r)[e];
   }
 }
 

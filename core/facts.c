@@ -141,7 +141,7 @@ int mat_describe(Mat *A) {
   f->mean_spread = (double)total[SPREAD] / SPREAD_UNIT / (double)MAX(all_unknowns(A), 1);
   f->largest_spread = (double)total[LARGEST_SPREAD] / SPREAD_UNIT;
   f->one_field = total[LIKE_SUM_SHARE] > 2 * total[SUM_SHARE] + all_unknowns(A) * SPREAD_UNIT / 20;
-  f->both_signs = total[POSITIVE] && total[NEGATIVE];
+  f->both_signs = total[POSITIVE] && total[NEGATIVE], f->negative = !total[POSITIVE] && total[NEGATIVE];
   f->zero_row_sums = !total[ROW_SUM];
   f->untidy = total[UNTIDY], f->exactly_symmetric = !total[SKEW];
   f->exact_in_half = !total[INEXACT];

@@ -72,7 +72,7 @@ typedef struct {
   Global zero_diagonal_row;                /* the first, or -1 */
   int smallest_exponent, largest_exponent; /* of l1, over the rows that are not zero */
   double mean_spread, largest_spread;      /* of l1 over the diagonal: at most 2 for a dominant diagonal */
-  bool both_signs;                         /* on the diagonal */
+  bool both_signs, negative;               /* on the diagonal */
   bool one_field; /* of blocks: whole rows sum to far less than their entries that join like unknowns do */
   bool zero_row_sums, exactly_symmetric;
   bool untidy;        /* a row is out of order or repeats a column, so that the other facts are not to be trusted */

@@ -118,7 +118,7 @@ void mem_copy(Ctx *c, void *to, const void *from, size_t bytes) {
 
 /* CUDA moves pageable memory through one thread. Here all threads fill or drain one pinned buffer while the other is
  * on the link. */
-static void copy_in_stages(Ctx *c, char *to, const char *from, size_t bytes, bool upload) {
+static inline void copy_in_stages(Ctx *c, char *to, const char *from, size_t bytes, bool upload) {
   if (!c->gpu->staging && !(c->gpu->staging = pinned_alloc(c, 2 * (size_t)STAGE_BYTES))) return;
   char *buffers[] = {c->gpu->staging, c->gpu->staging + STAGE_BYTES};
   if (!upload) gpu_copy(c, buffers[0], from, STAGE_BYTES);
@@ -138,8 +138,7 @@ static void copy_in_stages(Ctx *c, char *to, const char *from, size_t bytes, boo
 
 void mem_copy_any(Ctx *c, void *to, const void *from, size_t bytes) {
   if (failed(c) || !bytes) return;
-  const bool worth_staging = ON_GPU(c) && c->threads > 1 && bytes >= 4 * (size_t)STAGE_BYTES;
-  if (worth_staging && gpu_is_pageable(to) != gpu_is_pageable(from))
+  if (ON_GPU(c) && c->threads > 1 && bytes >= 4 * (size_t)STAGE_BYTES && gpu_is_pageable(to) != gpu_is_pageable(from))
     copy_in_stages(c, to, from, bytes, gpu_is_pageable(from));
   else if (CAIRN_CUDA && !c->gpu && (gpu_holds(to) || gpu_holds(from)))
     gpu_copy_foreign(c, to, from, bytes);

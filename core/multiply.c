@@ -16,30 +16,43 @@ ROW_BUILDER(join_patterns, Csr A, B;) {
     EACH_ENTRY (team_of(1), q, a.B.row[a.A.col[p]]) row_mark(t, row, a.B.col[q]);
 }
 
-/* A lane makes one row of one block of C = A B, a few columns at a time. B's rows are sorted. */
-TEAM_KERNEL(multiply_blocks, Csr A, B, C; Shape left, right;) {
-  enum { AT_ONCE = 6 };
-  const Shape result = {a.left.rows, a.right.cols};
-  const Span span = a.C.row[i];
-  EACH_LANE (t, k, length_of(span) * result.rows) {
-    const Offset to = start_of(span) + k / result.rows;
-    const Index j = a.C.col[to], r = k % result.rows;
-    for (int first = 0; first < result.cols; first += AT_ONCE) {
-      double sum[AT_ONCE] = {0};
-      EACH_ENTRY (team_of(1), p, a.A.row[i]) {
-        const Offset q = find_entry(a.B.col, a.B.row[a.A.col[p]], j);
-        for (int inner = 0; q >= 0 && inner < a.left.cols; inner++) {
-          const double weight = block_row(a.A, a.left, p, r)[inner], *terms = block_row(a.B, a.right, q, inner) + first;
-          UNROLL
-          for (int e = 0; e < AT_ONCE; e++)
-            if (first + e < result.cols) sum[e] += weight * terms[e];
-        }
-      }
-      UNROLL
-      for (int e = 0; e < AT_ONCE; e++)
-        if (first + e < result.cols) block_row(a.C, result, to, r)[first + e] = sum[e];
+typedef struct {
+  Csr A, B, C;
+  Shape left, right;
+} Factors;
+enum { TILE_ROWS = 3, TILE_COLUMNS = 6 };
+
+/* A lane makes a tile of one block of C = A B. B's rows are sorted. */
+INLINE void multiply_tiles(Shape left, Shape right, Factors f, Index i, Team t) {
+  const Shape result = {left.rows, right.cols};
+  const int down = (result.rows + TILE_ROWS - 1) / TILE_ROWS, across = (result.cols + TILE_COLUMNS - 1) / TILE_COLUMNS;
+  const Span span = f.C.row[i];
+  const Offset end = start_of(f.A.row[i]) + length_of(f.A.row[i]);
+  EACH_LANE (t, k, length_of(span) * down * across) {
+    const Offset to = start_of(span) + k / (down * across);
+    const Index j = f.C.col[to], top = k / across % down * TILE_ROWS, first = k % across * TILE_COLUMNS;
+#define EACH_IN_TILE(r, e) \
+  UNROLL for (int r = 0; r < TILE_ROWS; r++) \
+      UNROLL for (int e = 0; e < TILE_COLUMNS; e++) if (top + r < result.rows && first + e < result.cols)
+    double sum[TILE_ROWS][TILE_COLUMNS] = {{0}};
+    for (Offset p = start_of(f.A.row[i]), q = -1; p < end; p++) {
+      /* Lanes search apart, and multiply together. */
+      while (p < end && (q = find_entry(f.B.col, f.B.row[f.A.col[p]], j)) < 0) p++;
+      for (int inner = 0; q >= 0 && inner < left.cols; inner++)
+        EACH_IN_TILE (r, e)
+          sum[r][e] += block_row(f.A, left, p, top + r)[inner] * block_row(f.B, right, q, inner)[first + e];
     }
+    EACH_IN_TILE (r, e) block_row(f.C, result, to, top + r)[first + e] = sum[r][e];
   }
+}
+
+/* The shapes of a solid's hierarchy are compiled without their loops. */
+TEAM_KERNEL(multiply_blocks, Factors f;) {
+#define IF_SHAPES(m, k, n) \
+  if (a.f.left.rows == (m) && a.f.left.cols == (k) && a.f.right.cols == (n)) \
+    multiply_tiles((Shape){m, k}, (Shape){k, n}, a.f, i, t); \
+  else
+  IF_SHAPES(3, 3, 6) IF_SHAPES(6, 3, 6) IF_SHAPES(6, 6, 6) multiply_tiles(a.f.left, a.f.right, a.f, i, t);
 }
 
 #if HOST_PASS
@@ -50,8 +63,8 @@ static Mat *block_product(Ctx *c, const Mat *A, const Mat *B) {
   HELD Mat *pattern = BUILD_ROWS(join_patterns, &recipe, A->csr, B->csr);
   Mat *C = mat_with_pattern(c, pattern, (Shape){A->block.rows, B->block.cols});
   if (C)
-    LAUNCH_TEAMS(c, multiply_blocks, C->rows, team_width(3 * C->entries * C->block.rows, C->rows), A->csr, B->csr,
-                 C->csr, A->block, B->block);
+    LAUNCH_TEAMS(c, multiply_blocks, C->rows, team_width(C->entries * MAX(C->block.rows, TILE_ROWS), C->rows),
+                 {A->csr, B->csr, C->csr, A->block, B->block});
   return C;
 }
 

@@ -3,7 +3,8 @@
 #include "solvers/solver.h"
 
 enum { WHOLE_SPECTRUM, UPPER_SPECTRUM, ROW_SUMS, GIVEN };
-enum { FIRST_KIND, FOURTH_KIND };
+enum { FIRST_KIND, FOURTH_KIND, BY_ROOTS };
+enum { MOST_ROOTS = 10 }; /* steps by the roots amplify rounding */
 
 typedef struct {
   const Node *preconditioner;
@@ -20,6 +21,10 @@ typedef struct {
 static Step next_step(const Chebyshev *ch, int k, Step last) {
   if (ch->kind == FOURTH_KIND)
     return (Step){(8. * k + 4) / (2 * k + 3) / ch->highest, k ? (2. * k - 1) / (2 * k + 3) : 0};
+  if (ch->kind == BY_ROOTS) {
+    const double angle = acos(-1) / (4 * ch->order + 2), low = pow(sin(angle), 2);
+    return (Step){(1 - low) / (ch->highest * (pow(cos((2 * k + 1) * angle), 2) - low))};
+  }
   double centre = (ch->highest + ch->lowest) / 2, radius = (ch->highest - ch->lowest) / 2;
   if (!k) return (Step){1 / centre, 0, radius / centre};
   double damping = 2 / (2 * centre - radius * last.rho), rho = damping * radius / 2;
@@ -29,7 +34,7 @@ static Step next_step(const Chebyshev *ch, int k, Step last) {
 /* The product can then apply M as well. */
 static bool is_fused(const Solver *s) {
   Chebyshev *ch = s->self;
-  return ch->M && ch->M->diagonal && ch->M->options.max_iters == 1 && first_sweep_of(ch->M, &ch->previous).weight;
+  return !ch->M || (ch->M->diagonal && ch->M->options.max_iters == 1 && first_sweep_of(ch->M, &ch->previous).weight);
 }
 
 static void analyse(Solver *s) {
@@ -57,6 +62,14 @@ static void compute(Solver *s) {
   }
   if (ch->M && is_fused(s))
     s->first_sweep = (FirstSweep){ch->M->first_sweep.weight, next_step(ch, 0, (Step){0}).damping};
+}
+
+static void bound_by_row_sums(Solver *s) {
+  Chebyshev *ch = s->self;
+  const Mat *A = s->op->A;
+  const double largest = vec_norms(&(Vec){s->c, A->facts.l1, own_unknowns(A), 1, DOUBLE}, 0).largest;
+  ch->kind = BY_ROOTS, ch->order = MAX(1, MIN(ch->order, MOST_ROOTS));
+  ch->highest = largest == 0 ? 1 : A->facts.negative ? -largest : largest;
 }
 
 /* Writes the next x over the previous one, and swaps them. */
@@ -88,7 +101,7 @@ static void apply(Solver *s, Apply a) {
         advance(s, a, step.damping, 1 + step.inertia, from_zero && k == 1 ? 0 : -step.inertia, last);
         continue;
       }
-      if (!is_fused(s))
+      if (!s->first_sweep.weight)
         vec_copy(a.x, precondition(ch->M, a.b, &ch->z, false, NULL), step.damping);
       else if (!a.swept)
         vec_first_sweep((FirstSweep){s->first_sweep.weight, step.damping, a.x}, a.b);
@@ -124,5 +137,17 @@ const SolverType chebyshev_type = {
     {"CHEBYSHEV", NULL, "Chebyshev polynomial of the preconditioned matrix", sizeof(Chebyshev), params},
     analyse,
     compute,
+    destroy,
+    apply};
+
+static const Param poly_params[] = {{"chebyshev_polynomial_order", PARAM_INT, offsetof(Chebyshev, order), .init = "2",
+                                     .amgx_init = "5", .range = "[0,1000]", .help = "Steps in a sweep, from 1 to 10"},
+                                    {0}};
+
+const SolverType chebyshev_poly_type = {
+    {"CHEBYSHEV_POLY", NULL, "Richardson steps by the roots of a Chebyshev polynomial, up to A's largest row sum",
+     sizeof(Chebyshev), poly_params},
+    analyse,
+    bound_by_row_sums,
     destroy,
     apply};

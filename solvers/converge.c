@@ -17,25 +17,72 @@ typedef struct {
   const Vec *residual; /* r, or b for a zero guess */
   double scale;        /* a power of two, from true residuals to the solver's */
   double norm, l2;     /* of the true residual at the last check */
+  double unit;         /* by which L1_SCALED divides */
+  double imbalance;    /* how much further from its test the worst unknown of the nodes is than the whole */
+  double part_bases[MAX_BLOCK_SIZE]; /* what their tests are relative to */
   double first, largest, best_norm, lowest_estimate;
   int lowest_at, limit;
   bool best_is_zero;
 } Run;
 
-static double norm_of(const Options *o, Norms norms) {
-  return o->norm == NORM_L2 ? norms.l2 : o->norm == NORM_L1 ? norms.l1 : norms.largest;
+static double norm_of(const Run *run, const Vec *v, double *l2) {
+  const NormKind kind = run->s->options.norm;
+  const Norms norms = vec_norms(v, 0);
+  if (l2) *l2 = norms.l2;
+  return kind == NORM_L2 ? norms.l2 : kind == NORM_LMAX ? norms.largest : norms.l1 / run->unit;
+}
+
+/* Collective. How far A x and b are from what the mean of x would give, as OpenFOAM scales its residuals. */
+static double unit_of_scaled_norm(Run *run) {
+  const Problem *p = run->problem;
+  const Mat *A = p->exact->A;
+  HELD_VEC Vec sums = vec_create(A->c, run->r.rows, run->r.precision);
+  vec_copy(&sums, &(Vec){A->c, A->facts.sum, sums.rows, 1, DOUBLE}, 1);
+  const double size = vec_norms(p->x, 0).largest;
+  vec_copy(&run->r, p->x, 1);
+  vec_shift(&run->r, size);
+  const double mean = vec_norms(&run->r, 0).l1 / (double)all_unknowns(A) - size;
+  op_apply(p->exact, &(Product){DOUBLE, p->x, .y = &run->r, .factor = -1});
+  double unit = 0;
+  for (int side = 0; side < 2; side++) {
+    vec_update(&(Update){&run->r, {{side ? p->b : &run->r, {1}}, {&sums, {-mean}}}});
+    unit += vec_norms(&run->r, 0).l1;
+  }
+  return unit > 0 ? unit : 1;
+}
+
+/* Collective. A part that starts at zero has no relative test. */
+static void weigh_parts(Run *run, bool first) {
+  const Options *o = &run->s->options;
+  const int size = run->problem->exact->A->block.rows;
+  run->imbalance = 1;
+  if (o->use_scalar_norm || size == 1 || o->convergence == ABSOLUTE) return;
+  const bool to_b = o->convergence == RELATIVE_RHS;
+  HELD_VEC Vec part = vec_create(run->s->c, run->r.rows / size, run->r.precision);
+  for (int k = 0; k < size; k++) {
+    for (int of_b = first && to_b; of_b >= 0; of_b--) {
+      const Vec *whole = of_b ? run->problem->b : run->residual;
+      vec_column(&part, &(Vec){part.c, whole->data, part.rows, size, part.precision}, k);
+      const double norm = norm_of(run, &part, NULL);
+      if (first && of_b == to_b) run->part_bases[k] = norm / (to_b ? run->record->rhs_norm : run->norm);
+      if (!of_b && run->part_bases[k] > 0 && run->norm > 0)
+        run->imbalance = MAX(run->imbalance, norm / run->norm / run->part_bases[k]);
+    }
+  }
 }
 
 static bool passes(const Run *run, double norm) {
   const Options *o = &run->s->options;
   if (norm <= o->absolute_tolerance) return true;
   if (!o->monitor_residual) return false;
+  if (o->convergence == COMBINED_REL_INI_ABS && norm < o->tolerance) return true;
+  norm *= run->imbalance;
   switch (o->convergence) {
     case RELATIVE_RHS: return norm <= o->tolerance * run->record->rhs_norm;
     case ABSOLUTE: return norm < o->tolerance;
     case RELATIVE_MAX:
     case RELATIVE_MAX_CORE: return norm <= o->tolerance * run->largest;
-    case COMBINED_REL_INI_ABS: return norm < o->tolerance || norm <= o->alt_rel_tolerance * run->first;
+    case COMBINED_REL_INI_ABS: return norm <= o->alt_rel_tolerance * run->first;
     default: return norm <= o->tolerance * run->first;
   }
 }
@@ -65,15 +112,15 @@ static void measure(Run *run, bool x_is_zero) {
   if (p->null && p->null->of_a && !x_is_zero) null_space_remove(p->null, p->x);
   if (!x_is_zero) op_residual(p->exact, DOUBLE, p->b, p->x, &run->r);
   run->residual = x_is_zero ? p->b : &run->r;
-  Norms norms = vec_norms(run->residual, 0);
-  run->norm = norm_of(&run->s->options, norms), run->l2 = norms.l2;
+  run->norm = norm_of(run, run->residual, &run->l2);
+  if (run->imbalance > 0) weigh_parts(run, false);
 }
 
 /* Whether the residual is no more than the rounding of |A||x| + |b|. Overwrites r. */
 static bool is_at_rounding_level(Run *run) {
   const Problem *p = run->problem;
   op_apply(p->exact, &(Product){DOUBLE, p->x, .y = &run->r, .factor = 1, .magnitudes = true});
-  double terms = norm_of(&run->s->options, vec_norms(&run->r, 0)) + run->record->rhs_norm;
+  double terms = norm_of(run, &run->r, NULL) + run->record->rhs_norm;
   return run->norm <= 4 * (p->x->precision == DOUBLE ? DBL_EPSILON : FLT_EPSILON) * terms;
 }
 
@@ -182,14 +229,18 @@ void converge(Solver *s, const Problem *problem, Record *record) {
   run.r = vec_create(s->c, problem->x->rows, problem->x->precision);
   if (!s->type->step) run.correction = vec_create(s->c, run.r.rows, run.r.precision);
   run.limit = problem->max_iters, record->drifted = false;
-  if (!problem->zero_guess) record->rhs_norm = norm_of(&s->options, vec_norms(problem->b, 0));
+  s->runs++, run.unit = 1;
+  if (problem->zero_guess) vec_zero(problem->x);
+  if (s->options.norm == NORM_L1_SCALED) run.unit = unit_of_scaled_norm(&run);
+  if (!problem->zero_guess) record->rhs_norm = norm_of(&run, problem->b, NULL);
   /* With b = 0 no relative test could pass short of the exact answer, and that is known. */
   Problem from = *problem;
   from.zero_guess |= record->rhs_norm == 0 && !record->iterations;
   run.problem = &from;
-  if (from.zero_guess) vec_zero(problem->x);
+  if (from.zero_guess && !problem->zero_guess) vec_zero(problem->x);
   measure(&run, from.zero_guess);
   if (from.zero_guess) record->rhs_norm = run.norm;
+  weigh_parts(&run, true);
   note(&run, run.norm);
   run.first = record->history ? record->history[0] : run.norm;
 

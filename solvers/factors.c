@@ -94,7 +94,27 @@ TEAM_KERNEL(split_rows, Work w; Csr to; Span *lower, *upper;) {
   a.to.row[i] = span_of(start_of(span), count);
 }
 
+TEAM_KERNEL(copy_into_pattern, Csr from, to; Numbering old_columns, new_columns; int size;) {
+  EACH_ENTRY (t, p, a.from.row[i]) {
+    const Offset q =
+        find_entry(a.to.col, a.to.row[i], to_local(a.new_columns, to_global(a.old_columns, a.from.col[p])));
+    if (q >= 0) copy_block(a.to.val, q, a.from.val, p, a.size);
+  }
+}
+
 #if HOST_PASS
+
+Mat *mat_with_room_for_fill(Mat *A) {
+  Ctx *c = A->c;
+  HELD Mat *wide = mat_multiply(c, A, A, true);
+  if (!wide) return NULL;
+  mem_fill(c, wide->csr.val, 0, sizeof(double) * wide->extent * block_size(A));
+  LAUNCH_TEAMS(c, copy_into_pattern, A->rows, mat_team(A), A->csr, wide->csr, A->halo->numbering, wide->halo->numbering,
+               block_size(A));
+  wide->symmetric = A->symmetric;
+  mat_describe(wide);
+  return mat_if_sound(c, wide);
+}
 
 /* Returns the nodes by colour, and fills `first` in nodes. */
 static const Index *sort_by_colour(Scope *scope, const Index *colour, Index n, Factors *f) {

@@ -21,6 +21,8 @@ typedef struct {
   Span *spans[UPPER + 1];
 } Factors;
 
+/* Collective. A, described, with stored zeros wherever its square has an entry. */
+Mat *mat_with_room_for_fill(Mat *A);
 /* Collective. Free them after a failure too. */
 void factorise(Mat *A, Updates updates, Factors *factors);
 void factors_free(Ctx *c, Factors *factors);

@@ -3,7 +3,7 @@
 
 typedef struct {
   const Node *preconditioner;
-  int restart;
+  int restart, window;
   Solver *M;
   Vec *basis, *directions; /* restart + 1 of each, allocated as they are reached */
   double *column;          /* of the Hessenberg matrix, where the context computes */
@@ -63,17 +63,18 @@ static double step(Solver *s, Correction to) {
   Gmres *g = s->self;
   (void)to;
   PHASE(s->c, "GMRES");
-  const int j = g->steps;
+  const int j = g->steps, oldest = g->window ? MAX(j + 1 - g->window, 0) : 0;
   Vec *w = reach(s, &g->basis[j + 1]), *room = g->M ? reach(s, &g->directions[is_flexible(s) ? j : 0]) : NULL;
   const Vec *z = precondition(g->M, &g->basis[j], room, false, NULL);
-  op_multiply(s->op, s->entries, z, w, (Extras){.dot = g->column, .partner = &g->basis[0]});
-  for (int k = 0; k <= j; k++) {
+  op_multiply(s->op, s->entries, z, w, (Extras){.dot = g->column + oldest, .partner = &g->basis[oldest]});
+  for (int k = oldest; k <= j; k++) {
     Extras next =
         k < j ? (Extras){.dot = g->column + k + 1, .partner = &g->basis[k + 1]} : (Extras){.norm2 = g->column + k + 1};
     vec_update(&(Update){w, {{w, {1}}, {&g->basis[k], {-1, {g->column + k}}}}, .extras = next});
   }
   double *h = column_of(g, j);
   mem_read(s->c, h, g->column, sizeof *h * (j + 2));
+  memset(h, 0, sizeof *h * oldest);
   double remainder = h[j + 1] = sqrt(h[j + 1]);
   s->wants_residual = true;
   if (!rotate(g, h, j)) return NAN;
@@ -110,10 +111,13 @@ static void destroy(Solver *s) {
   mem_free(s->c, g->basis);
 }
 
-static const Param params[] = {PRECONDITIONER(Gmres),
-                               {"gmres_n_restart", PARAM_INT, offsetof(Gmres, restart), .init = "30", .amgx_init = "20",
-                                .range = "[1,10000]", .help = "Iterations between restarts"},
-                               {0}};
+static const Param params[] = {
+    PRECONDITIONER(Gmres),
+    {"gmres_n_restart", PARAM_INT, offsetof(Gmres, restart), .init = "30", .amgx_init = "20", .range = "[1,10000]",
+     .help = "Iterations between restarts"},
+    {"gmres_krylov_dim", PARAM_INT, offsetof(Gmres, window), .init = "0", .range = "[0,10000]",
+     .help = "If positive, orthogonalise against only that many of the last vectors"},
+    {0}};
 
 #define GMRES_TYPE(name, help) \
   { {name, NULL, help, sizeof(Gmres), params}, analyse, NULL, destroy, NULL, start, step, flush }

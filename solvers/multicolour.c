@@ -12,11 +12,9 @@ typedef struct {
 
 static void compute(Solver *s) {
   Multicolour *m = s->self;
-  factorise(s->op->A,
-            s->type == &ilu_type    ? ALL_UPDATES
-            : s->type == &dilu_type ? DIAGONAL_UPDATES
-                                    : NO_UPDATES,
-            &m->factors);
+  HELD Mat *A = m->fill ? mat_with_room_for_fill(s->op->A) : mat_retain(s->op->A);
+  if (!A) return;
+  factorise(A, s->type == &ilu_type ? ALL_UPDATES : s->type == &dilu_type ? DIAGONAL_UPDATES : NO_UPDATES, &m->factors);
   m->inverse = op_create(s->c, m->factors.inverse, false);
   op_prepare(m->inverse, s->precision, s->precision);
   m->z = solver_vector(s);
@@ -74,17 +72,17 @@ static const Param gauss_seidel_params[] = {
      .help = "A sweep goes through the colours and back, as PCG needs"},
     {0}};
 static const Param dilu_params[] = {DAMPING, {0}};
-static const Param ilu_params[] = {
-    DAMPING,
-    {"ilu_sparsity_level", PARAM_INT, offsetof(Multicolour, fill), .init = "0", .range = "[0,0]", .help = "No fill"},
-    {0}};
+static const Param ilu_params[] = {DAMPING,
+                                   {"ilu_sparsity_level", PARAM_INT, offsetof(Multicolour, fill), .init = "0",
+                                    .range = "[0,1]", .help = "With 1, on the pattern of A squared"},
+                                   {0}};
 
-#define MULTICOLOUR_TYPE(name, help, params, apply) \
-  { {name, NULL, help, sizeof(Multicolour), params}, NULL, compute, destroy, apply }
-const SolverType gauss_seidel_type = MULTICOLOUR_TYPE("MULTICOLOR_GS", "Gauss-Seidel on nodes, colour by colour",
+#define MULTICOLOUR_TYPE(name, alias, help, params, apply) \
+  { {name, alias, help, sizeof(Multicolour), params}, NULL, compute, destroy, apply }
+const SolverType gauss_seidel_type = MULTICOLOUR_TYPE("MULTICOLOR_GS", "GS", "Gauss-Seidel on nodes, colour by colour",
                                                       gauss_seidel_params, apply_gauss_seidel);
-const SolverType dilu_type =
-    MULTICOLOUR_TYPE("MULTICOLOR_DILU", "Incomplete LU in the order of the colours that changes only the diagonal",
-                     dilu_params, apply_factors);
-const SolverType ilu_type = MULTICOLOUR_TYPE(
-    "MULTICOLOR_ILU", "Incomplete LU with no fill, in the order of the colours", ilu_params, apply_factors);
+const SolverType dilu_type = MULTICOLOUR_TYPE(
+    "MULTICOLOR_DILU", NULL, "Incomplete LU in the order of the colours that changes only the diagonal", dilu_params,
+    apply_factors);
+const SolverType ilu_type =
+    MULTICOLOUR_TYPE("MULTICOLOR_ILU", NULL, "Incomplete LU in the order of the colours", ilu_params, apply_factors);

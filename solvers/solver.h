@@ -16,7 +16,7 @@ typedef enum {
   RELATIVE_MAX_CORE,
   COMBINED_REL_INI_ABS
 } Convergence;
-typedef enum { NORM_L2, NORM_L1, NORM_LMAX } NormKind;
+typedef enum { NORM_L2, NORM_L1, NORM_LMAX, NORM_L1_SCALED } NormKind;
 typedef enum { FIND_NULL_SPACE, CONSTANT_NULL_SPACE, NO_NULL_SPACE } NullSpaceRule;
 typedef enum { COUPLED_BLOCKS, SEPARATE_BLOCKS, IGNORED_BLOCKS } BlockUse;
 enum { INHERIT }; /* the first choice of `precision` and `entries`; a Precision is one less than the others */
@@ -82,6 +82,8 @@ struct Solver {
   cairn_monitor *monitor; /* these are at the root */
   void *monitor_user;
   const Vec *modes; /* the near-null space, or NULL */
+  Mat *const *kept; /* prolongators of an earlier hierarchy, ending with NULL */
+  int64_t runs;     /* of `converge` */
   int nullity;      /* of the null space that is known */
 };
 
@@ -117,6 +119,6 @@ FirstSweep first_sweep_of(const Solver *s, Vec *x);
 
 extern const SolverType cg_type, pcg_type, flexible_pcg_type, bicgstab_type, pbicgstab_type, gmres_type, fgmres_type;
 extern const SolverType jacobi_type, block_jacobi_type, l1_jacobi_type, chebyshev_type, dense_lu_type;
-extern const SolverType gauss_seidel_type, dilu_type, ilu_type;
+extern const SolverType idr_type, chebyshev_poly_type, gauss_seidel_type, dilu_type, ilu_type;
 
 C_LINKAGE_END

@@ -61,6 +61,12 @@ class CommandLine(unittest.TestCase):
         self.assertEqual(self.cairn("--version")[0], f"cairn {self.report('--version')['version']}\n")
         self.assertIn(self.report("info")["device"], ("cpu", "gpu"))
 
+    def test_the_readmes_example(self) -> None:
+        root = Path(__file__).parent.parent
+        lines = (root / "README.md").read_text().splitlines()
+        (words,) = (line.split()[1:] for line in lines if line.startswith("build/bin/cairn solve examples/"))
+        self.assertEqual(self.report(*(root / w if "/" in w else w for w in words))["status"], "converged")
+
     def test_options(self) -> None:
         self.assertIn("PCG", self.cairn("options")[0])
         self.assertIn("max_iters", json.dumps(self.report("options", "max_iters")))

@@ -30,7 +30,7 @@ class Method : public testing::TestWithParam<std::string> {
 
 INSTANTIATE_TEST_SUITE_P(, Method,
                          testing::Values("AMG", "PCG", "PCGF", "CG", "PBICGSTAB", "BICGSTAB", "GMRES", "FGMRES",
-                                         "JACOBI", "BLOCK_JACOBI", "JACOBI_L1", "CHEBYSHEV", "DENSE_LU_SOLVER",
+                                         "JACOBI", "BLOCK_JACOBI", "JACOBI_L1", "CHEBYSHEV", "DENSE_LU_SOLVER", "IDR",
                                          "MULTICOLOR_GS", "MULTICOLOR_DILU", "MULTICOLOR_ILU"),
                          [](const auto &info) { return info.param; });
 

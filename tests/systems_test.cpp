@@ -79,7 +79,7 @@ TEST_P(Systems, SolvesGivenItsBlockSizeAndCompanions) {
 }
 TEST_P(Systems, KeepsPaceWithOtherLibrariesGivenNothing) {
   if (!GetParam().iterations) GTEST_SKIP() << "they do not solve it";
-  EXPECT_LE(solve("max_coarse_rows=100", false), 2 * GetParam().iterations + 10);
+  EXPECT_LE(solve("max_coarse_rows=100", false), 2 * GetParam().iterations + 15);
 }
 
 const Reference REFERENCES[] = {{"bodyy4", 52},

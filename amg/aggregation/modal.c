@@ -107,35 +107,54 @@ typedef struct {
   Shape block;
   int modes;
   const Index *route;
-  const double *inverse, *B, *R; /* of the diagonal; the rest are ghosted */
+  const double *inverse, *B; /* of the diagonal; B is ghosted */
   double damping;
 } Smoothing;
 
-/* A lane makes one row of one block. */
+/* A lane makes one column of one block of (I - w inv(D) A) B. */
+INLINE void smooth_columns(int size, Smoothing s, Index i, Team t) {
+  const Span span = s.P.row[i];
+  const Offset end = start_of(s.A.row[i]) + length_of(s.A.row[i]);
+  EACH_LANE (t, k, length_of(span) * s.modes) {
+    const int block = k / s.modes, mode = k % s.modes;
+    double y[MAX_BLOCK_SIZE];
+    bool own = false;
+    for (int r = 0; r < size; r++) y[r] = 0;
+    for (Offset p = start_of(s.A.row[i]); p < end; p++) {
+      while (p < end && s.route[p] != block) p++;
+      if (p == end) break;
+      own |= s.A.col[p] == i;
+      for (int e = 0; e < size; e++)
+        for (int r = 0; r < size; r++)
+          y[r] += s.A.val[(p * size + r) * size + e] * s.B[((Offset)s.A.col[p] * size + e) * s.modes + mode];
+    }
+    for (int r = 0; r < size; r++) {
+      double change = 0;
+      for (int e = 0; e < size; e++) change += s.inverse[((Offset)i * size + r) * size + e] * y[e];
+      s.P.val[((start_of(span) + block) * size + r) * s.modes + mode] =
+          (own ? s.B[((Offset)i * size + r) * s.modes + mode] : 0) - s.damping * change;
+    }
+  }
+}
+
 TEAM_KERNEL(smooth_modes, Smoothing s;) {
   const Smoothing s = a.s;
-  const Span span = s.P.row[i];
   const int size = s.block.rows;
-  EACH_LANE (t, k, length_of(span) * size) {
-    const Offset to = start_of(span) + k / size;
-    const int r = k % size;
-    const double *inverse = s.inverse + ((Offset)i * size + r) * size,
-                 *R = s.R + (Offset)s.P.col[to] * s.modes * s.modes;
-    double y[MOST_MODES] = {0};
-    EACH_ENTRY (team_of(1), p, s.A.row[i]) {
-      if (s.route[p] != k / size) continue;
-      for (int e = 0; e < size; e++) {
-        double weight = 0;
-        for (int inner = 0; inner < size; inner++) weight += inverse[inner] * block_row(s.A, s.block, p, inner)[e];
-        weight = (s.A.col[p] == i && e == r) - s.damping * weight;
-        const double *B = s.B + ((Offset)s.A.col[p] * size + e) * s.modes;
-        for (int m = 0; m < s.modes; m++) y[m] += weight * B[m];
-      }
-    }
-    for (int m = 0; m < s.modes; m++) { /* y inv(R) */
-      for (int earlier = 0; earlier < m; earlier++) y[m] -= y[earlier] * R[earlier * s.modes + m];
-      y[m] = R[m * s.modes + m] > 0 ? y[m] / R[m * s.modes + m] : 0;
-      s.P.val[(to * size + r) * s.modes + m] = y[m];
+  size == 3 ? smooth_columns(3, s, i, t) : size == 6 ? smooth_columns(6, s, i, t) : smooth_columns(size, s, i, t);
+}
+
+/* Each row of a block becomes itself times inv(R). */
+TEAM_KERNEL(divide_by_modes, Csr P; Shape block; const double *R;) {
+  const Span span = a.P.row[i];
+  const int modes = a.block.cols;
+  EACH_LANE (t, k, length_of(span) * a.block.rows) {
+    const Offset p = start_of(span) + k / a.block.rows;
+    const double *R = a.R + (Offset)a.P.col[p] * modes * modes;
+    double *y = block_row(a.P, a.block, p, k % a.block.rows);
+    for (int m = 0; m < modes; m++) {
+      double left = y[m];
+      for (int earlier = 0; earlier < m; earlier++) left -= y[earlier] * R[earlier * modes + m];
+      y[m] = R[m * modes + m] > 0 ? left / R[m * modes + m] : 0;
     }
   }
 }
@@ -181,11 +200,11 @@ static const Vec *apply_inverse(void *inverse, const Vec *r, Vec *z, double *dot
 
 /* Collective. The largest eigenvalue of inv(D) A. */
 static double jacobi_radius(Mat *A, Mat *inverse) {
-  enum { STEPS = 8 };
+  enum { STEPS = 6 };
   Operator op = op_plain(A), jacobi = op_plain(inverse);
   double lowest = 0, highest = 2;
   estimate_spectrum(&(Lanczos){&op, DOUBLE, DOUBLE, apply_inverse, &jacobi, STEPS}, &lowest, &highest);
-  return coarsely(1.08 * fabs(highest));
+  return coarsely(1.1 * fabs(highest));
 }
 
 /* Collective. */
@@ -206,8 +225,10 @@ static Mat *smooth(const Coarsening *how, Mat *A, Strength strength, const Index
   Index *route = TEMP(scope, Index, A->extent);
   if (!P) return NULL;
   LAUNCH_TEAMS(c, route_entries, A->rows, mat_team(A), A->csr, P->csr, aggregate, route);
-  LAUNCH_TEAMS(c, smooth_modes, A->rows, team_width(3 * P->entries * P->block.rows, P->rows),
-               {A->csr, P->csr, A->block, modes, route, inverse->csr.val, all_B, all_R, damping});
+  LAUNCH_TEAMS(c, smooth_modes, A->rows, team_width(3 * P->entries * modes, P->rows),
+               {A->csr, P->csr, A->block, modes, route, inverse->csr.val, all_B, damping});
+  LAUNCH_TEAMS(c, divide_by_modes, A->rows, team_width(3 * P->entries * P->block.rows, P->rows), P->csr, P->block,
+               all_R);
   phase_bytes(c, mat_bytes(A) + mat_bytes(P));
   return P;
 }

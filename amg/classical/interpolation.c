@@ -1,6 +1,6 @@
-/* Extended+i and multipass interpolation. Both form a fine point's row as a weighted sum of its strong neighbours'
- * rows. Extended+i is in the matrix-product form of Li, Sjogreen and Yang (2021), where a fine neighbour passes its
- * connection on to its own strong coarse neighbours and to the point itself. */
+/* Distance-one, extended+i and multipass interpolation. All form a fine point's row as a weighted sum of its strong
+ * neighbours' rows. Extended+i is in the matrix-product form of Li, Sjogreen and Yang (2021), where a fine neighbour
+ * passes its connection on to its own strong coarse neighbours and to the point itself. */
 #include "amg/classical/classical.h"
 #include "amg/truncation.h"
 #include "core/primitives.h"
@@ -81,6 +81,29 @@ ROW_BUILDER(extended_rows, Strength s; Csr D, mirror; const double *total; Trunc
   finish_weights(t, row, choice, coarse ? 1 : -1 / divisor_for(a.s, i, choice.sum), a.cut);
 }
 
+/* The share of coarse point j in what a fine neighbour has of the point's own coarse neighbours. */
+INLINE double share_of(Csr D, Span own, Span neighbour, Index j) {
+  const Offset to_j = find_entry(D.col, neighbour, j);
+  double common = 0;
+  EACH_ENTRY (team_of(1), p, to_j < 0 ? 0 : neighbour) common += find_entry(D.col, own, D.col[p]) < 0 ? 0 : D.val[p];
+  return common == 0 ? 0 : D.val[to_j] / common;
+}
+
+/* Ruge and Stueben's: a lane makes the weight of one strong coarse neighbour. */
+ROW_BUILDER(distance_one_rows, Strength s; Csr D; const double *total; Truncation cut;) {
+  const Span own = a.D.row[i];
+  const bool coarse = a.total[i] == 0 && length_of(own);
+  EACH_ENTRY (t, q, own) {
+    double weight = a.D.val[q];
+    EACH_ENTRY (team_of(1), p, coarse ? 0 : a.s.A.row[i])
+      if (is_strong(a.s, i, p, a.s.diagonal[i], a.s.cut[i]) && a.total[a.s.A.col[p]] != 0)
+        weight += a.s.A.val[p] * share_of(a.D, own, reach_through(a.D, a.s.A.col[p]), a.D.col[q]);
+    row_add(t, row, a.D.col[q], weight);
+  }
+  Choice choice = choose_weights(t, row, i, a.cut);
+  finish_weights(t, row, choice, coarse ? 1 : -1 / divisor_for(a.s, i, choice.sum), a.cut);
+}
+
 KERNEL(keep_coarse_rows, const double *total; Span *row;) {
   if (a.total[i] != 0) a.row[i] = 0;
 }
@@ -150,11 +173,14 @@ static Truncation truncation_for(const Mat *rows_added, Interpolation how) {
 
 static Mat *extend(Mat *A, Strength strength, Mat *D, const double *total, Interpolation how) {
   Ctx *c = A->c;
-  HELD Mat *all = mat_fetch_rows(c, D, A->halo), *mirror = A->symmetric ? NULL : mat_fetch_rows(c, A, A->halo);
+  HELD Mat *all = mat_fetch_rows(c, D, A->halo),
+           *mirror = A->symmetric || how.method != EXTENDED ? NULL : mat_fetch_rows(c, A, A->halo);
   if (failed(c)) return NULL;
   Recipe recipe = {A->space, all->halo, how.most_entries, true};
-  Mat *P = BUILD_ROWS(extended_rows, &recipe, strength, all->csr, mirror ? mirror->csr : (Csr){0}, total,
-                      truncation_for(all, how));
+  Mat *P = how.method == DISTANCE_ONE
+               ? BUILD_ROWS(distance_one_rows, &recipe, strength, all->csr, total, truncation_for(all, how))
+               : BUILD_ROWS(extended_rows, &recipe, strength, all->csr, mirror ? mirror->csr : (Csr){0}, total,
+                            truncation_for(all, how));
   if (P) phase_bytes(c, mat_bytes(A) + mat_bytes(D) + mat_bytes(P) + 32. * A->rows);
   return P;
 }
@@ -187,7 +213,7 @@ Mat *interpolate(Mat *A, Strength strength, const Mat *S, const uint8_t *is_coar
   double *total = GHOSTED(scope, A->halo, double);
   HELD Mat *P = direct_connections(strength, S, is_coarse, total);
   if (!P) return NULL;
-  if (how.method == EXTENDED) {
+  if (how.method != MULTIPASS) {
     HELD Mat *D = P;
     P = extend(A, strength, D, total, how);
   } else {
