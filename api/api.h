@@ -26,10 +26,11 @@ struct cairn_solver {
   Ctx *c;
   Error error;
   Config *config;
-  Node *asked; /* the tree as configured, which may be AUTO */
-  Node *tree;  /* the one that is set up */
-  Text choice; /* what AUTO chose */
-  int attempt; /* which of AUTO's choices that is */
+  Node *asked;   /* the tree as configured, which may be AUTO */
+  Node *tree;    /* the one that is set up */
+  Text choice;   /* what AUTO chose */
+  bool narrowed; /* a configured tree, unasked */
+  int attempt;   /* which of AUTO's choices that is */
   Mat *A, *approximation;
   Vec companions[COMPANIONS]; /* as given; with no columns if not */
   Mat *nodal;                 /* the approximation, in blocks if the coordinates show them */
@@ -83,6 +84,10 @@ const Vec *modes_of(const cairn_solver *s);
 static inline bool is_near_m_matrix(const Mat *A) { return is_scalar(A->block) && A->facts.mean_spread < 2.5; }
 /* The tree for the solver's matrix: as configured, or AUTO's choice for its attempt. NULL after a failure. */
 Node *choose_tree(cairn_solver *s);
+/* The same for another configuration, with the choice that was made. */
+Node *resolve_tree(cairn_solver *s, const Config *config);
+/* Stops Cairn from narrowing a tree that the caller has configured. */
+void keep_double(cairn_solver *s);
 /* AUTO's next, sturdier attempt, or 0 if it has none. */
 int next_attempt(const cairn_solver *s);
 /* What is new in it, as words to follow "went on". */

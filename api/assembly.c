@@ -1,4 +1,5 @@
-/* A matrix with a copy of the caller's arrays, so that new values can come in the caller's own order. */
+/* A matrix with the caller's arrays, so that new values can come in the caller's own order. Where the matrix has that
+ * order itself, the arrays are not kept, but made from it when they are needed. */
 #include "cairn_interop.h"
 #include "core/kernel.h"
 #include "core/matrix.h"
@@ -30,14 +31,16 @@ INLINE void put_entry(Merged to, Offset q, Global column, cairn_parts A, const v
   for (int e = 0; e < area; e++) to.values[q * area + e] = given_value(A, blocks, p, e);
 }
 
-/* `numbers` makes rows global, and `local` columns too. The diagonal goes where it keeps a sorted row sorted. */
-TEAM_KERNEL(merge_parts, cairn_parts A; const Global *numbers; bool local; Merged to;) {
+/* `numbers`, or else `first`, makes rows global, and `local` columns too. The diagonal goes where it keeps a sorted row
+ * sorted. */
+TEAM_KERNEL(merge_parts, cairn_parts A; const Global *numbers; Global first; bool local; Merged to;) {
+  const Global row = a.numbers ? a.numbers[i] : a.first + i;
   const Offset first = a.A.offsets[i], start = first + (a.A.diagonal ? i : 0);
   const Index length = a.A.offsets[i + 1] - a.A.offsets[i];
   Index lower = 0;
   EACH_LANE (t, k, length) {
     const Global column = given_column(a.A, first + k);
-    lower += (a.local ? a.numbers[column] : column) < a.numbers[i];
+    lower += (a.local ? a.numbers[column] : column) < row;
   }
   const Index before = team_sum_index(t, lower);
   EACH_LANE (t, k, length) {
@@ -46,8 +49,18 @@ TEAM_KERNEL(merge_parts, cairn_parts A; const Global *numbers; bool local; Merge
               first + k);
   }
   if (t.lane) return;
-  if (a.A.diagonal) put_entry(a.to, start + before, a.numbers[i], a.A, a.A.diagonal, i);
+  if (a.A.diagonal) put_entry(a.to, start + before, row, a.A, a.A.diagonal, i);
   a.to.offsets[i + 1] = start + length + (a.A.diagonal != NULL);
+}
+
+KERNEL(restore_offsets, const Span *row; int32_t *offsets;) {
+  if (!i) a.offsets[0] = 0;
+  a.offsets[i + 1] = (int32_t)(start_of(a.row[i]) + length_of(a.row[i]));
+}
+
+KERNEL(restore_columns, const Index *col; Numbering numbering; int32_t *narrow; int64_t *wide;) {
+  const Global column = to_global(a.numbering, a.col[i]);
+  a.wide ? (void)(a.wide[i] = column) : (void)(a.narrow[i] = (int32_t)column);
 }
 
 #if HOST_PASS
@@ -59,8 +72,10 @@ TEAM_KERNEL(merge_parts, cairn_parts A; const Global *numbers; bool local; Merge
 struct cairn_assembly {
   cairn_matrix matrix; /* with no A if it is wider than tall */
   cairn_parts parts;   /* it owns their arrays */
-  Global *numbers;     /* the global number of each row, and then of each halo column */
-  bool local_columns;
+  Global *numbers;     /* with maps or a partition: the global number of each row, and then of each halo column */
+  Global first;
+  bool local_columns, wide_columns;
+  bool lean; /* the matrix stands for the arrays */
 };
 
 static Offset merged_entries(const cairn_parts *A) { return A->entries + (A->diagonal ? A->rows : 0); }
@@ -74,12 +89,44 @@ static void *resident_copy(Ctx *c, const void *array, size_t bytes) {
   return copy;
 }
 
+/* Whether the import takes the arrays as they are. */
+static bool is_plain(const cairn_assembly *assembly, const cairn_parts *A) {
+  return !A->diagonal && !assembly->numbers && !A->single && !(A->column_major && A->block_size > 1);
+}
+
+static void free_arrays(Ctx *c, cairn_parts *A) {
+  const void *owned[] = {A->offsets, A->columns, A->columns64, A->values, A->diagonal};
+  for (size_t k = 0; k < LENGTH(owned); k++) mem_free(c, (void *)owned[k]);
+  A->offsets = A->columns = NULL, A->columns64 = NULL, A->values = A->diagonal = NULL;
+}
+
+static void slim(cairn_assembly *assembly) {
+  const Mat *A = assembly->matrix.A;
+  assembly->lean = A && !A->reordered && is_plain(assembly, &assembly->parts);
+  if (assembly->lean) free_arrays(assembly->matrix.c, &assembly->parts);
+}
+
+static void restore(cairn_assembly *assembly, bool with_values) {
+  if (!assembly->lean) return;
+  Ctx *c = assembly->matrix.c;
+  const Mat *A = assembly->matrix.A;
+  cairn_parts *parts = &assembly->parts;
+  free_arrays(c, parts);
+  int32_t *offsets = A->rows ? NEW(c, int32_t, A->rows + 1) : NULL,
+          *narrow = assembly->wide_columns ? NULL : NEW(c, int32_t, A->entries);
+  int64_t *wide = assembly->wide_columns ? NEW(c, int64_t, A->entries) : NULL;
+  LAUNCH(c, restore_offsets, A->rows, A->csr.row, offsets);
+  LAUNCH(c, restore_columns, A->entries, A->csr.col, A->halo->numbering, narrow, wide);
+  parts->offsets = offsets, parts->columns = narrow, parts->columns64 = wide;
+  if (with_values) parts->values = resident_copy(c, A->csr.val, block_bytes(parts) * A->entries);
+}
+
 static Merged merge(Scope *scope, const cairn_assembly *assembly, const cairn_parts *A) {
   const Offset entries = merged_entries(A);
   const Merged to = {TEMP_ZEROS(*scope, Offset, A->rows + 1), TEMP(*scope, Global, entries),
                      TEMP(*scope, double, entries *block_area(A))};
   LAUNCH_TEAMS(scope->c, merge_parts, A->rows, team_width(entries, (Index)A->rows), *A, assembly->numbers,
-               assembly->local_columns, to);
+               assembly->first, assembly->local_columns, to);
   return to;
 }
 
@@ -128,10 +175,10 @@ static void keep_partition(cairn_assembly *assembly, const int32_t *partition, c
 /* The import refuses a partition that gives the rank another number of rows. */
 static Global *number_rows(Scope *scope, const int32_t *partition, const Global *starts) {
   Ctx *c = scope->c;
-  const Global first = starts[c->rank], rows = starts[c->rank + 1] - first;
+  const Global rows = starts[c->rank + 1] - starts[c->rank];
   Global *numbers = HOST_TEMP(*scope, Global, rows);
-  for (Global g = partition ? 0 : first, i = 0; numbers && i < rows && g < starts[c->size]; g++)
-    if (!partition || partition[g] == c->rank) numbers[i++] = g;
+  for (Global g = 0, i = 0; numbers && i < rows && g < starts[c->size]; g++)
+    if (partition[g] == c->rank) numbers[i++] = g;
   return numbers;
 }
 
@@ -148,6 +195,8 @@ static int64_t keep_numbering(cairn_assembly *assembly, const cairn_parts *given
   if (agree(c)) return 0;
   assembly->parts.global_rows = starts[c->size], assembly->local_columns = given->maps;
   if (given->partition) keep_partition(assembly, given->partition, starts);
+  assembly->first = starts[c->rank];
+  if (!given->maps && !assembly->parts.partition) return count;
   const Global *numbers = given->maps ? number_local_columns(&scope, given->maps, starts, &count)
                                       : number_rows(&scope, assembly->parts.partition, starts);
   assembly->numbers = resident_copy(c, numbers, sizeof *numbers * count);
@@ -175,30 +224,44 @@ static bool check_pattern(const cairn_assembly *assembly, int64_t numbered) {
   return A->rows && highest >= numbered;
 }
 
+static void copy_arrays(Ctx *c, cairn_parts *to, const cairn_parts *given) {
+  to->offsets = resident_copy(c, given->rows ? given->offsets : NULL, sizeof(int32_t) * (given->rows + 1));
+  to->columns = resident_copy(c, given->columns, sizeof(int32_t) * given->entries);
+  to->columns64 = resident_copy(c, given->columns64, sizeof(int64_t) * given->entries);
+  to->values = resident_copy(c, given->values, block_bytes(given) * given->entries);
+  to->diagonal = resident_copy(c, given->diagonal, block_bytes(given) * given->rows);
+}
+
 static void assemble(cairn_assembly *assembly, const cairn_parts *given) {
   Ctx *c = assembly->matrix.c;
-  assembly->parts = (cairn_parts){
-      .rows = given->rows,
-      .entries = given->entries,
-      .block_size = given->block_size,
-      .offsets = resident_copy(c, given->rows ? given->offsets : NULL, sizeof(int32_t) * (given->rows + 1)),
-      .columns = resident_copy(c, given->columns, sizeof(int32_t) * given->entries),
-      .columns64 = resident_copy(c, given->columns64, sizeof(int64_t) * given->entries),
-      .values = resident_copy(c, given->values, block_bytes(given) * given->entries),
-      .diagonal = resident_copy(c, given->diagonal, block_bytes(given) * given->rows),
-      .single = given->single,
-      .column_major = given->column_major};
-  const bool wide = check_pattern(assembly, keep_numbering(assembly, given));
+  assembly->parts = (cairn_parts){.rows = given->rows,
+                                  .entries = given->entries,
+                                  .block_size = given->block_size,
+                                  .single = given->single,
+                                  .column_major = given->column_major};
+  assembly->wide_columns = given->columns64;
+  const int64_t numbered = keep_numbering(assembly, given);
+  if (!max_over_ranks(c, !is_plain(assembly, given)) && !failed(c)) {
+    cairn_parts unpartitioned = *given;
+    unpartitioned.partition = NULL;
+    assembly->matrix.A = import_parts(assembly, &unpartitioned);
+    slim(assembly);
+    if (assembly->lean) return;
+    if (c->error.code == CAIRN_ERROR_ARGUMENT) c->error = (Error){0}; /* it may only be wide; else it fails again */
+  }
+  copy_arrays(c, &assembly->parts, given);
+  if (agree(c) || assembly->matrix.A) return;
+  const bool wide = check_pattern(assembly, numbered);
   if (!wide || c->size > 1 || given->global_rows) assembly->matrix.A = import_parts(assembly, &assembly->parts);
 }
 
 static void assembly_free(Ctx *c, cairn_assembly *assembly) {
   if (!assembly) return;
   mat_release(assembly->matrix.A);
-  const cairn_parts *A = &assembly->parts;
-  const void *owned[] = {A->offsets,  A->columns,   A->columns64,      A->values,
-                         A->diagonal, A->partition, assembly->numbers, assembly};
-  for (size_t k = 0; k < LENGTH(owned); k++) mem_free(c, (void *)owned[k]);
+  free_arrays(c, &assembly->parts);
+  mem_free(c, (void *)assembly->parts.partition);
+  mem_free(c, assembly->numbers);
+  mem_free(c, assembly);
 }
 
 int cairn_assembly_create(cairn_assembly **made, cairn_context *c, const cairn_parts *parts) {
@@ -231,6 +294,7 @@ int cairn_assembly_update(cairn_assembly *assembly, const void *values, const vo
   if (!assembly) return CAIRN_ERROR_ARGUMENT;
   Ctx *c = assembly->matrix.c;
   context_enter(c);
+  restore(assembly, !values);
   const cairn_parts old = assembly->parts;
   cairn_parts next = old;
   if (diagonal && !old.diagonal && old.rows)
@@ -246,6 +310,7 @@ int cairn_assembly_update(cairn_assembly *assembly, const void *values, const vo
   }
   if (values) mem_free(c, (void *)unused->values);
   if (diagonal) mem_free(c, (void *)unused->diagonal);
+  if (!failed(c) || assembly->lean) slim(assembly);
   return context_leave(c);
 }
 
@@ -255,6 +320,13 @@ cairn_matrix *cairn_assembly_matrix(cairn_assembly *assembly) {
 
 const cairn_parts *cairn_assembly_parts(const cairn_assembly *assembly) { return assembly ? &assembly->parts : NULL; }
 
+int cairn_assembly_restore(cairn_assembly *assembly) {
+  if (!assembly) return CAIRN_ERROR_ARGUMENT;
+  context_enter(assembly->matrix.c);
+  restore(assembly, true);
+  return context_leave(assembly->matrix.c);
+}
+
 int cairn_assembly_export(cairn_assembly *assembly, int64_t *offsets, int64_t *columns, double *values) {
   if (!assembly || !offsets || !columns || !values) return CAIRN_ERROR_ARGUMENT;
   Ctx *c = assembly->matrix.c;
@@ -262,10 +334,12 @@ int cairn_assembly_export(cairn_assembly *assembly, int64_t *offsets, int64_t *c
   context_enter(c);
   {
     SCOPE(scope, c);
+    restore(assembly, true);
     const Merged merged = merge(&scope, assembly, A);
     mem_copy_any(c, offsets, merged.offsets, sizeof *offsets * (A->rows + 1));
     mem_copy_any(c, columns, merged.columns, sizeof *columns * merged_entries(A));
     mem_copy_any(c, values, merged.values, sizeof *values * merged_entries(A) * block_area(A));
+    slim(assembly);
   }
   return context_leave(c);
 }

@@ -56,7 +56,7 @@ static bool has_hubs(const Mat *A) { return A->facts.longest_row > 50 * A->facts
 int next_attempt(const cairn_solver *s) {
   const Kind kind = kind_of(s);
   const bool slow = s->record.status == CAIRN_STAGNATED && !s->record.drifted;
-  if (s->asked->method) return 0;
+  if (s->asked->method) return s->narrowed ? WIDER : 0;
   if (s->attempt == FIRST && starts_narrow(s) && !slow) return WIDER;
   if (s->attempt < STRONGER && kind != COUPLED_FIELDS) return STRONGER;
   /* Only a breakdown or growth speaks against a matrix that looks definite. */
@@ -167,18 +167,57 @@ static bool asks_for_classical(const Node *node) {
                                       "aggressive_interpolator"};
   for (size_t k = 0; node->method == &amg_type.method && k < LENGTH(names); k++)
     if (node_setter(node, names[k]) != SET_BY_DEFAULT) return true;
-  for (const Param *p = node->method->params; p && p->name; p++)
-    if (p->type == PARAM_SOLVER && node_child(node, p) && asks_for_classical(node_child(node, p))) return true;
   return false;
 }
 
+static bool any_node(const Node *node, bool (*holds)(const Node *)) {
+  for (const Param *p = node->method->params; p && p->name; p++)
+    if (p->type == PARAM_SOLVER && node_child(node, p) && any_node(node_child(node, p), holds)) return true;
+  return holds(node);
+}
+
+static bool sets_precision(const Node *node) {
+  return node_setter(node, "precision") != SET_BY_DEFAULT || node_setter(node, "entries") != SET_BY_DEFAULT;
+}
+
+/* AmgX's configurations have no word on precision, so where the answer is checked Cairn chooses it. */
+static bool narrow_amgx_tree(const cairn_solver *s, Node *root) {
+  Options *outer = root->common;
+  if (!node_is_amgx(root) || s->attempt || !outer->monitor_residual || !is_near_m_matrix(s->nodal) ||
+      !is_large(s->nodal) || !starts_narrow(s) || any_node(root, sets_precision))
+    return false;
+  const Param *first = root->method->params;
+  const Node *amg = root->method == &amg_type.method       ? root
+                    : first && first->type == PARAM_SOLVER ? node_child(root, first)
+                                                           : NULL;
+  if (!amg || amg->method != &amg_type.method || (amg != root && ((const Options *)amg->common)->monitor_residual))
+    return false;
+  /* Each check restarts the methods that keep a basis. */
+  const bool short_recurrence = root->method == &pcg_type.method || root->method == &flexible_pcg_type.method ||
+                                root->method == &pbicgstab_type.method;
+  if (short_recurrence) outer->precision = SINGLE + 1;
+  ((Options *)amg->common)->precision = SINGLE + 1, ((Options *)amg->common)->entries = HALF + 1;
+  return true;
+}
+
+Node *resolve_tree(cairn_solver *s, const Config *config) {
+  Node *tree = failed(s->c) ? NULL : config_resolve(config, s->choice.chars, &registry, &s->c->error);
+  if (tree) s->narrowed = narrow_amgx_tree(s, tree);
+  return tree;
+}
+
 Node *choose_tree(cairn_solver *s) {
-  Ctx *c = s->c;
   text_clear(&s->choice);
   if (!s->asked->method) write_choice(s, true);
-  Node *tree = failed(c) ? NULL : config_resolve(s->config, s->choice.chars, &registry, &c->error);
-  if (!tree || s->asked->method || !asks_for_classical(tree)) return tree;
+  Node *tree = resolve_tree(s, s->config);
+  if (!tree || s->asked->method || !any_node(tree, asks_for_classical)) return tree;
   node_free(tree);
   write_choice(s, false);
-  return failed(c) ? NULL : config_resolve(s->config, s->choice.chars, &registry, &c->error);
+  return resolve_tree(s, s->config);
+}
+
+void keep_double(cairn_solver *s) {
+  if (!s->asked || !s->asked->method || s->attempt) return;
+  if (s->narrowed) drop_setup(s);
+  s->attempt = WIDER;
 }

@@ -43,6 +43,7 @@ int cairn_precondition(cairn_solver *s, const double *b, double *x) {
   solver_enter(s, "solve");
   if (s->A && s->A->rows && (!b || !x))
     fail(s->c, CAIRN_ERROR_ARGUMENT, "%s is NULL on rank %d", b ? "x" : "b", s->c->rank);
+  keep_double(s);
   if (!ensure_setup(s)) precondition_arrays(s, b, x);
   return solver_leave(s);
 }

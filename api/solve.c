@@ -32,8 +32,9 @@ static bool escalate(cairn_solver *s) {
   const Solver *amg = solver_find(s->root, &amg_type);
   if (amg && !s->attempt) s->first_checksum = hierarchy_checksum(amg);
   const int next = next_attempt(s);
-  text_add(&s->changes, "%s ended as %s after %d iterations, so AUTO went on %s.\n", s->tree->method->name,
-           cairn_status_name(s->record.status), s->record.iterations, describe_attempt(s, next));
+  text_add(&s->changes, "%s ended as %s after %d iterations, so %s went on %s.\n", s->tree->method->name,
+           cairn_status_name(s->record.status), s->record.iterations, s->asked->method ? "Cairn" : "AUTO",
+           describe_attempt(s, next));
   s->indefinite |= s->record.status == CAIRN_BREAKDOWN && s->root->type == &pcg_type && s->attempt;
   drop_setup(s);
   s->attempt = next;

@@ -71,7 +71,7 @@ static void check_ranks_agree(Ctx *c, const Node *tree) {
 void adopt_config(cairn_solver *s, Config *config) {
   Ctx *c = s->c;
   Node *asked = config ? config_resolve(config, NULL, &registry, &c->error) : NULL;
-  Node *tree = asked && s->root ? config_resolve(config, s->choice.chars, &registry, &c->error) : NULL;
+  Node *tree = asked && s->root ? resolve_tree(s, config) : NULL;
   check_ranks_agree(c, asked);
   if (failed(c)) {
     node_free(asked);

@@ -260,7 +260,7 @@ static Mat *import_rows(Space *space, const cairn_csr *given, int size) {
 static void tidy_up(Ctx *c, Mat **A) {
   HELD Mat *given = *A;
   if ((*A = mat_sorted(c, given))) mat_merge_repeats(*A);
-  if (!agree(c) && *A) mat_describe(*A);
+  if (!agree(c) && *A) (*A)->reordered = true, mat_describe(*A);
 }
 
 /* Collective. The zeros that fill the new blocks are not counted as entries. */

@@ -91,6 +91,7 @@ typedef struct Mat {
   Index longest;          /* no row on this rank is longer */
   bool symmetric;         /* known to be, to rounding */
   bool renumbered;        /* by a partition vector, so that its row numbers are not the caller's */
+  bool reordered;         /* its entries are not in the order in which they were imported */
   int unknowns_per_node;  /* the size of its blocks, or how many its scalar rows interleave */
   Facts facts;            /* after mat_describe */
   double *magnitude;      /* on a coarse level, the size of the terms that were summed into each diagonal entry */

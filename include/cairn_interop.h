@@ -81,6 +81,9 @@ CAIRN_API int cairn_assembly_update(cairn_assembly *assembly, const void *values
 CAIRN_API cairn_matrix *cairn_assembly_matrix(cairn_assembly *assembly);
 /* The copy, which lies where the context computes. It has no maps, and no partition where ranks own runs in order. */
 CAIRN_API const cairn_parts *cairn_assembly_parts(const cairn_assembly *assembly);
+/* Not collective. Until the next call on the assembly, the parts then have their arrays, which they may otherwise lack.
+ */
+CAIRN_API int cairn_assembly_restore(cairn_assembly *assembly);
 /* Not collective. The rows with global columns and row-major blocks, and with an entry more for a separate diagonal. */
 CAIRN_API int cairn_assembly_export(cairn_assembly *assembly, int64_t *offsets, int64_t *columns, double *values);
 

@@ -17,6 +17,7 @@ typedef struct {
   const Vec *residual; /* r, or b for a zero guess */
   double scale;        /* a power of two, from true residuals to the solver's */
   double norm, l2;     /* of the true residual at the last check */
+  double *squares;     /* of r, where the context computes */
   double unit;         /* by which L1_SCALED divides */
   double imbalance;    /* how much further from its test the worst unknown of the nodes is than the whole */
   double part_bases[MAX_BLOCK_SIZE]; /* what their tests are relative to */
@@ -110,9 +111,16 @@ static void measure(Run *run, bool x_is_zero) {
   const Problem *p = run->problem;
   PHASE(run->s->c, "check");
   if (p->null && p->null->of_a && !x_is_zero) null_space_remove(p->null, p->x);
-  if (!x_is_zero) op_residual(p->exact, DOUBLE, p->b, p->x, &run->r);
   run->residual = x_is_zero ? p->b : &run->r;
-  run->norm = norm_of(run, run->residual, &run->l2);
+  double squares = 0;
+  if (!x_is_zero) {
+    op_apply(p->exact, &(Product){DOUBLE, p->x, p->b, .y = &run->r, .factor = 1, .extras = {.norm2 = run->squares}});
+    mem_read(run->s->c, &squares, run->squares, sizeof squares);
+  }
+  if (run->s->options.norm == NORM_L2 && squares > 1e-250 && squares < 1e250)
+    run->norm = run->l2 = sqrt(squares);
+  else /* scaled against overflow and underflow */
+    run->norm = norm_of(run, run->residual, &run->l2);
   if (run->imbalance > 0) weigh_parts(run, false);
 }
 
@@ -228,6 +236,9 @@ void converge(Solver *s, const Problem *problem, Record *record) {
   record = run.record;
   run.r = vec_create(s->c, problem->x->rows, problem->x->precision);
   if (!s->type->step) run.correction = vec_create(s->c, run.r.rows, run.r.precision);
+  SCOPE(scope, s->c);
+  run.squares = TEMP(scope, double, 1);
+  if (!run.squares) run.squares = s->c->partials; /* so that this rank still joins the sum, and fails there */
   run.limit = problem->max_iters, record->drifted = false;
   s->runs++, run.unit = 1;
   if (problem->zero_guess) vec_zero(problem->x);

@@ -146,14 +146,16 @@ static Mat *match(const Coarsening *how, const Mat *G, bool keep_isolated) {
   const Matching m = {G->csr, G->halo->numbering, GHOSTED(scope, G->halo, uint64_t),
                       GHOSTED_ZEROS(scope, G->halo, Index), TEMP(scope, Index, G->rows)};
   if (agree(c)) return NULL;
-  for (int64_t round = 0, left = G->space->total;
-       round < rounds && (double)left > how->max_unassigned_percentage * (double)G->space->total; round++) {
+  /* Rounding can leave the two sides of an edge unequal, and a few offers then go round for ever. */
+  for (int64_t round = 0, left = G->space->total, before = INT64_MAX;
+       round < rounds && left < before && (double)left > how->max_unassigned_percentage * (double)G->space->total;
+       round++) {
     LAUNCH_TEAMS(c, make_offers, G->rows, round < 2 ? mat_team(G) : MAX(mat_team(G) / 4, 1), m, false);
     halo_exchange(G->halo, m.offer, sizeof *m.offer);
     if (round % 2) mem_fill(c, tally, 0, sizeof *tally);
     LAUNCH_TALLY(c, accept_offers, G->rows, 1, tally, m);
     halo_exchange(G->halo, m.paired, sizeof *m.paired);
-    if (round % 2) tally_over_ranks(c, tally, 1, 0, &left);
+    if (round % 2) before = round > 1 ? left : INT64_MAX, tally_over_ranks(c, tally, 1, 0, &left);
   }
   LAUNCH_TEAMS(c, make_offers, G->rows, mat_team(G), m, true);
   uint8_t *leads = TEMP(scope, uint8_t, G->rows);

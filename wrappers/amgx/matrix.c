@@ -136,6 +136,8 @@ AMGX_RC AMGX_matrix_download_all(AMGX_matrix_handle mtx, int *row_ptrs, int *col
   const cairn_parts *parts = parts_of(A);
   const size_t block_bytes = matrix_value_size(&A->base) * parts->block_size * parts->block_size;
   if (diag_data) *diag_data = NULL;
+  const int err = cairn_assembly_restore(A->assembly);
+  TRY(outcome(A, err, cairn_context_message(A->context)));
   TRY(copy(A, row_ptrs, parts->rows ? parts->offsets : &(int32_t){0}, (parts->rows + 1) * sizeof *row_ptrs));
   TRY(download_columns(A, col_indices));
   TRY(copy(A, data, parts->values, parts->entries * block_bytes));
