@@ -24,7 +24,8 @@ typedef struct {
 typedef struct {
   const Node *smoother, *coarse_solver;
   int scaling, cycle, presweeps, postsweeps, finest_sweeps, coarsest_sweeps;
-  int intensive_smoothing, cycle_iters, error_scaling, scaling_smoother_steps, reuse_scale, structure_reuse_levels;
+  int jacobi_above_length, intensive_smoothing, cycle_iters, error_scaling, scaling_smoother_steps, reuse_scale,
+      structure_reuse_levels;
   int max_levels, max_coarse_rows, min_coarse_rows, dense_lu_num_rows, dense_lu_max_rows, print_grid_stats;
   double coarsen_threshold;
   Coarsening coarsening;

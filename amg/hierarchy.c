@@ -98,9 +98,10 @@ static bool add_level(Solver *s, Descent *down) {
     return false;
   HELD Mat *P = prolongator(s, down);
   Global coarse_rows = P ? P->halo->space->total * P->block.cols : 0;
-  if (coarse_rows < MAX(1, fewest_rows(amg)) || coarse_rows >= rows ||
-      (double)coarse_rows > amg->coarsen_threshold * (double)rows)
-    return false;
+  /* The first aggregates may have as many modes as unknowns, and still be a step on the way. */
+  const bool widens = P && P->block.cols > P->block.rows;
+  const double share = (double)coarse_rows / (double)(widens ? down->A->space->total * P->block.cols : rows);
+  if (coarse_rows < MAX(1, fewest_rows(amg)) || share >= 1 || share > amg->coarsen_threshold) return false;
   gather_small_level(P, &down->modes);
   HELD Mat *R = mat_transpose(c, P), *fine = down->A;
   if (!(down->A = R ? galerkin(R, fine, P) : NULL)) return false;
@@ -131,7 +132,10 @@ static void equip_level(Solver *s, int l) {
   Index rows = own_unknowns(level->A->A);
   bool last = l == amg->depth - 1;
   level->solves = last && is_solved_whole(s, all_unknowns(level->A->A));
-  level->solver = solver_add(s, level->solves ? amg->coarse_solver : amg->smoother, level->A);
+  const Mat *A = level->A->A;
+  const bool wide = l && amg->jacobi_above_length && A->facts.entries > amg->jacobi_above_length * all_unknowns(A);
+  level->solver = wide && !level->solves ? solver_add_helper(s, &l1_jacobi_type, level->A, NULL)
+                                         : solver_add(s, level->solves ? amg->coarse_solver : amg->smoother, level->A);
   if (l || amg->scaling)
     level->b = vec_create(s->c, rows, s->precision), level->x = vec_create(s->c, rows, s->precision);
   if (last) return;

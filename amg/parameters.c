@@ -6,6 +6,8 @@
 
 static const Param params[] = {
     {OWN(smoother, PARAM_SOLVER), "JACOBI_L1", NULL, "BLOCK_JACOBI", NULL, "Relaxes each level"},
+    {OWN(jacobi_above_length, PARAM_INT), "0", NULL, NULL, "[0,inf)",
+     "If positive, a lower level with a longer mean row gets l1-Jacobi instead"},
     {OWN(coarse_solver, PARAM_SOLVER), "DENSE_LU_SOLVER", NULL, NULL, NULL,
      "Solves the last level; with NOSOLVER it is relaxed"},
     {COARSENING(algorithm, PARAM_CHOICE), "CLASSICAL", NULL, NULL, "CLASSICAL|SMOOTHED_AGGREGATION|AGGREGATION",

@@ -90,8 +90,10 @@ Node *resolve_tree(cairn_solver *s, const Config *config);
 void keep_double(cairn_solver *s);
 /* AUTO's next, sturdier attempt, or 0 if it has none. */
 int next_attempt(const cairn_solver *s);
-/* What is new in it, as words to follow "went on". */
-const char *describe_attempt(const cairn_solver *s, int attempt);
+/* Collective. Sets up the first later attempt that differs, if there is one, and notes it. */
+bool escalate(cairn_solver *s);
+/* Makes the solver's error say why its solve failed, and returns the status. */
+int explain_failure(cairn_solver *s);
 
 void print_setup(cairn_solver *s);
 void print_solve(cairn_solver *s);

@@ -13,6 +13,7 @@ typedef enum {
   DEFINITE,      /* any other scalar one */
   WITH_MODES,    /* definite, with a near-null space */
   SYSTEM,        /* definite, with several fields and no modes */
+  HELD_BY_ROWS,  /* like a solid with modes, but not symmetric or not of one sign */
   TRANSPORT,     /* scalar, and not definite */
   COUPLED_FIELDS /* blocks, and not definite */
 } Kind;
@@ -24,12 +25,14 @@ static bool may_be_definite(const Mat *A) {
 static Kind kind_of(const cairn_solver *s) {
   const Mat *A = s->nodal;
   const bool scalar = is_scalar(A->block);
-  if (!may_be_definite(s->A) || !may_be_definite(A)) return scalar ? TRANSPORT : COUPLED_FIELDS;
+  const bool displacements = s->rigid_modes.columns && A->block.rows <= s->companions[COORDINATES].columns;
+  const bool solid = (s->companions[NEAR_NULL_SPACE].columns > 1 || displacements) && A->facts.zero_diagonal_row < 0;
+  if (!may_be_definite(s->A) || !may_be_definite(A)) return solid ? HELD_BY_ROWS : scalar ? TRANSPORT : COUPLED_FIELDS;
   if (modes_of(s) && (!A->facts.one_field || modes_of(s) != &s->rigid_modes)) return WITH_MODES;
   return is_near_m_matrix(A) ? DIFFUSION : scalar || A->facts.one_field ? DEFINITE : SYSTEM;
 }
 
-static bool is_definite(Kind kind) { return kind < TRANSPORT; }
+static bool is_definite(Kind kind) { return kind < HELD_BY_ROWS; }
 static bool is_large(const Mat *A) { return A->facts.entries >= MANY_ENTRIES; }
 
 /* Whether single precision has the range for the matrix, and its differences of x lose nothing to bad scaling. */
@@ -63,14 +66,6 @@ int next_attempt(const cairn_solver *s) {
   return s->attempt == OTHER_METHOD || (is_definite(kind) && s->record.status == CAIRN_STAGNATED) ? 0 : OTHER_METHOD;
 }
 
-const char *describe_attempt(const cairn_solver *s, int attempt) {
-  if (attempt == WIDER) return "in double precision";
-  if (attempt == STRONGER)
-    return is_definite(kind_of(s)) ? "with Gauss-Seidel as the smoother"
-                                   : "with FGMRES and an incomplete LU as the smoother";
-  return "with FGMRES and a smoother that needs no pivots";
-}
-
 #define SET(...) (text_add(&s->choice, __VA_ARGS__), text_add(&s->choice, "\n"))
 #define AMG "preconditioner."
 #define SMOOTHER AMG "smoother"
@@ -82,10 +77,12 @@ const char *describe_attempt(const cairn_solver *s, int attempt) {
 static void choose_krylov_method(cairn_solver *s, Kind kind) {
   const int limit = ((const Options *)s->asked->common)->max_iters;
   const bool cg = is_definite(kind) && s->attempt < OTHER_METHOD;
-  const bool gmres = !cg && (s->attempt >= STRONGER || kind == COUPLED_FIELDS);
+  const bool gmres = !cg && (s->attempt >= STRONGER || kind != TRANSPORT);
   SET("solver=%s, preconditioner=AMG", cg ? "PCG" : gmres ? "FGMRES, gmres_n_restart=50" : "PBICGSTAB");
   if (cg && (s->attempt == STRONGER || kind >= WITH_MODES))
     SET("stall_iters=%d", s->attempt == STRONGER ? MAX(limit / 2, 250) : kind == SYSTEM ? 150 : 250);
+  else if (kind == HELD_BY_ROWS && s->attempt < STRONGER)
+    SET("stall_iters=200, gmres_n_restart=200");
   else if (gmres)
     SET("stall_iters=%d, stall_factor=0.1", MAX(limit / 8, 60));
   else
@@ -103,7 +100,7 @@ static double aggressive_threshold(Kind kind) { return kind == TRANSPORT ? 0.1 :
 
 static void choose_fast_cycle(cairn_solver *s, Kind kind, bool may_aggregate) {
   const Mat *A = s->nodal;
-  if (kind == WITH_MODES && may_aggregate) {
+  if ((kind == WITH_MODES || kind == HELD_BY_ROWS) && may_aggregate) {
     aggregate_with_modes(s);
     SET(SMOOTHER "=CHEBYSHEV, " SMOOTHER ".preconditioner=%s", is_large(A) ? "JACOBI" : "BLOCK_JACOBI");
     return;
@@ -123,8 +120,10 @@ static void choose_fast_cycle(cairn_solver *s, Kind kind, bool may_aggregate) {
 }
 
 static void choose_strong_cycle(cairn_solver *s, Kind kind, bool may_aggregate) {
+  /* Off a mesh the lower levels fill up, and then have too many colours. */
+  SET(AMG "jacobi_above_length=%d", (int)MIN(MAX(150, 8 * s->nodal->facts.entries / all_unknowns(s->nodal)), 1 << 20));
   if (!is_definite(kind)) {
-    SET(AMG "scaling=%s, " SMOOTHER "=%s", kind == COUPLED_FIELDS ? "BLOCK_DIAGONAL" : "ROWS",
+    SET(AMG "scaling=%s, " SMOOTHER "=%s", is_scalar(s->nodal->block) ? "ROWS" : "BLOCK_DIAGONAL",
         s->nodal->facts.longest_row > LONGEST_ROW_FOR_ILU ? "MULTICOLOR_DILU" : "MULTICOLOR_ILU");
     return;
   }

@@ -22,25 +22,6 @@ static Norms check_vector(const Vec *v, const Mat *A, const char *name) {
   return norms;
 }
 
-static bool is_setback(cairn_status status) {
-  return status == CAIRN_STAGNATED || status == CAIRN_DIVERGED || status == CAIRN_BREAKDOWN;
-}
-
-/* Collective. Sets up AUTO's next choice, if it has one. */
-static bool escalate(cairn_solver *s) {
-  if (!next_attempt(s) || s->record.iterations >= s->root->options.max_iters) return false;
-  const Solver *amg = solver_find(s->root, &amg_type);
-  if (amg && !s->attempt) s->first_checksum = hierarchy_checksum(amg);
-  const int next = next_attempt(s);
-  text_add(&s->changes, "%s ended as %s after %d iterations, so %s went on %s.\n", s->tree->method->name,
-           cairn_status_name(s->record.status), s->record.iterations, s->asked->method ? "Cairn" : "AUTO",
-           describe_attempt(s, next));
-  s->indefinite |= s->record.status == CAIRN_BREAKDOWN && s->root->type == &pcg_type && s->attempt;
-  drop_setup(s);
-  s->attempt = next;
-  return !ensure_setup(s);
-}
-
 /* Collective. Removes what lies outside the range of A, as far as that is known, and returns its share of b. */
 static double make_consistent(const cairn_solver *s, const Vec *given, double norm, Vec *b) {
   if (!s->null.of_transpose || norm == 0) return 0;
@@ -93,7 +74,7 @@ static void solve(cairn_solver *s, const double *given_b, double *given_x, bool 
     again = zero_guess || (is_setback(s->record.status) && escalate(s));
   }
   s->result.peak_bytes = max_over_ranks(c, c->peak_bytes);
-  mem_copy_any(c, given_x, x.data, vec_bytes(&x)); /* all ranks have just agreed that there is no error */
+  mem_copy_any(c, given_x, x.data, vec_bytes(&x)); /* which does nothing after a failure */
   if (agree(c)) {
     drop_setup(s); /* its vectors may be incomplete */
     return;
@@ -116,21 +97,6 @@ static bool is_success(const cairn_solver *s) {
          node_setter(s->tree, "absolute_tolerance") != SET_IN_CAIRN_DIALECT;
 }
 
-static const char *likely_cause(const cairn_solver *s) {
-  const Mat *A = s->A;
-  const cairn_status status = s->result.status;
-  if (!is_setback(status) && status != CAIRN_ITERATION_LIMIT) return "";
-  if (is_scalar(A->block) && (A->facts.zero_diagonal_row >= 0 || (A->symmetric && A->facts.both_signs)))
-    return "; A's diagonal has zeros or both signs, as a saddle point's does, so split the fields and give Cairn the "
-           "definite blocks";
-  if (s->indefinite || (status == CAIRN_BREAKDOWN && s->root->type == &pcg_type && A->symmetric))
-    return "; A or its preconditioner is indefinite, as in a Helmholtz problem, so use FGMRES with a definite shift of "
-           "A for the preconditioner, or a direct solver";
-  if (s->null.of_a && !s->null.of_transpose) return "; A is singular and unsymmetric, and b may lie outside its range";
-  if (A->symmetric && !is_scalar(A->block) && !modes_of(s)) return "; for a solid, give the coordinates of the nodes";
-  return "";
-}
-
 static int solve_and_judge(cairn_solver *s, const double *b, double *x, bool zero_guess) {
   if (!s) return CAIRN_ERROR_ARGUMENT;
   solver_enter(s, "solve");
@@ -145,14 +111,7 @@ static int solve_and_judge(cairn_solver *s, const double *b, double *x, bool zer
   }
   if (solver_leave(s)) return s->error.code;
   print_solve(s);
-  if (is_success(s)) return 0;
-  if (result->status == CAIRN_INCONSISTENT)
-    return error_set(&s->error, result->status,
-                     "A is singular, and %.2g of the norm of b lies outside its range; x solves for the rest",
-                     result->inconsistency);
-  return error_set(&s->error, result->status,
-                   "the solve ended as %s after %d iterations, with a relative residual of %.3g%s",
-                   cairn_status_name(result->status), result->iterations, result->relative_residual, likely_cause(s));
+  return is_success(s) ? 0 : explain_failure(s);
 }
 
 int cairn_solve(cairn_solver *s, const double *b, double *x) { return solve_and_judge(s, b, x, false); }

@@ -35,7 +35,6 @@ static void drop_kept(cairn_solver *s) {
 }
 
 void drop_setup(cairn_solver *s) {
-  drop_kept(s);
   solver_free(s->root);
   if (s->inner != s->op) op_free(s->inner);
   op_free(s->op);
@@ -86,7 +85,7 @@ void adopt_config(cairn_solver *s, Config *config) {
       tree = old;
       refresh_notes(s);
     } else {
-      start_over(s);
+      start_over(s), drop_kept(s);
     }
   }
   node_free(tree);
@@ -173,8 +172,7 @@ int cairn_create_mpi(cairn_solver **solver, MPI_Comm comm, const char *config) {
 void cairn_destroy(cairn_solver *s) {
   if (!s) return;
   solver_enter(s, NULL);
-  drop_setup(s);
-  forget_knowledge(s);
+  start_over(s), drop_kept(s);
   mat_release(s->approximation);
   mat_release(s->A);
   for (int k = 0; k < COMPANIONS; k++) vec_free(&s->companions[k]);
@@ -200,7 +198,7 @@ static void adopt(cairn_solver *s, Mat *A, Mat *approximation) {
   Mat *kept[MOST_LEVELS] = {NULL};
   const Solver *amg = solver_find(s->root, &amg_type);
   if (amg && s->asked->method && has_same_rows(approximation, s->approximation)) hierarchy_keep(amg, kept);
-  start_over(s);
+  start_over(s), drop_kept(s);
   memcpy(s->kept, kept, sizeof kept);
   mat_release(s->A);
   mat_release(s->approximation);

@@ -62,6 +62,8 @@ INLINE Offset find_entry(const Index *col, Span span, Index j) {
   return low < length_of(span) && col[start_of(span) + low] == j ? start_of(span) + low : -1;
 }
 
+/* An identity or penalty row. */
+INLINE bool is_fixed_row(double diagonal, double l1) { return l1 <= (1 + 1e-4) * fabs(diagonal); }
 INLINE bool sums_to_zero(double sum, double l1) { return fabs(sum) <= 1e-14 * l1; }
 
 /* What one pass tells about the scalar rows of a square matrix. The figures are global, and the same on any partition.

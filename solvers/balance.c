@@ -10,7 +10,9 @@ KERNEL(drop_solved_rows, const double *scaled; double negligible; double *r;) {
 
 #if HOST_PASS
 
-enum { WIDEST_HARMLESS_SPAN = 20 /* powers of two */, MOST_CORRECTIONS = 8, SLACK = 100 };
+/* Spans of the rows' sizes, in powers of two. */
+enum { SPAN_THAT_HIDES_ROWS = 14, SPAN_THAT_HIDES_ISLANDS = 21 };
+enum { MOST_CORRECTIONS = 8, SLACK = 100 };
 
 static double scaled_norm(const Mat *A, const Vec *v, Vec *scaled) {
   LAUNCH(A->c, divide_rows, v->rows, A->facts.l1, v->data, scaled->data);
@@ -29,17 +31,18 @@ static double find_unsolved_rows(const Problem *p, double tolerance, Vec *r, Vec
   return excess;
 }
 
-static bool is_settled(cairn_status status) { return status == CAIRN_CONVERGED || status == CAIRN_ROUNDING_LIMIT; }
-
 /* Collective. Adds the solution for r, to this tolerance, to x, and judges the result. Returns how that solve ended. */
-static cairn_status correct(Solver *s, const Problem *p, const Vec *r, Vec *change, double reduction, Record *record) {
-  const double tolerance = s->options.tolerance;
-  s->options.tolerance = MAX(tolerance, reduction);
-  converge(s, &(Problem){p->exact, r, change, true, p->max_iters}, record);
-  s->options.tolerance = tolerance;
+static cairn_status correct(Solver *s, const Problem *p, Vec *r, Vec *change, double reduction, Record *record) {
+  const Options asked = s->options;
+  const double first = record->history[0];
+  s->options.tolerance = MAX(asked.tolerance, reduction), s->options.absolute_tolerance = 0;
+  s->options.convergence = RELATIVE_RHS;
+  if (p->null) null_space_remove(p->null, r);
+  converge(s, &(Problem){p->exact, r, change, true, p->max_iters, p->null}, record);
+  s->options = asked, record->history[0] = first;
   const cairn_status status = record->status;
   vec_update(&(Update){.solution = p->x, .steps = {{change, {1}}}});
-  converge(s, &(Problem){p->exact, p->b, p->x, false, p->max_iters}, record);
+  converge(s, &(Problem){p->exact, p->b, p->x, false, p->max_iters, p->null}, record);
   return status;
 }
 
@@ -72,13 +75,15 @@ void converge_in_all_rows(Solver *s, const Problem *problem, Record *record) {
   const Mat *A = problem->exact->A;
   const Options *o = &s->options;
   converge(s, problem, record);
-  /* Dropping rows would take the residual of a singular matrix out of its range. */
-  if (A->facts.largest_exponent - A->facts.smallest_exponent <= WIDEST_HARMLESS_SPAN || problem->null ||
-      o->convergence != RELATIVE_RHS || o->absolute_tolerance > 0)
+  const int span = A->facts.largest_exponent - A->facts.smallest_exponent;
+  const bool relative = o->monitor_residual && o->convergence != ABSOLUTE && o->convergence != COMBINED_REL_INI_ABS &&
+                        record->residual > o->absolute_tolerance;
+  /* Dropping rows takes a residual out of the range of a singular matrix, unless it can be put back. */
+  if (span < SPAN_THAT_HIDES_ROWS || !relative || (problem->null && !problem->null->of_transpose) || !record->history)
     return;
   HELD_VEC Vec r = vec_create(s->c, own_unknowns(A), DOUBLE), change = vec_create(s->c, own_unknowns(A), DOUBLE);
   solve_small_rows(s, problem, &r, &change, record);
-  if (record->iterations) settle_islands(s, problem, &r, &change, record);
+  if (record->iterations && span >= SPAN_THAT_HIDES_ISLANDS) settle_islands(s, problem, &r, &change, record);
 }
 
 #endif

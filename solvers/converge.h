@@ -26,6 +26,13 @@ typedef struct {
   size_t capacity;
 } Record;
 
+static inline bool is_setback(cairn_status status) {
+  return status == CAIRN_STAGNATED || status == CAIRN_DIVERGED || status == CAIRN_BREAKDOWN;
+}
+static inline bool is_settled(cairn_status status) {
+  return status == CAIRN_CONVERGED || status == CAIRN_ROUNDING_LIMIT;
+}
+
 /* Collective. `record` may be NULL. */
 void converge(Solver *s, const Problem *problem, Record *record);
 

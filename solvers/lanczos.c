@@ -1,6 +1,13 @@
 #include "solvers/lanczos.h"
 
-#include "core/profile.h"
+#include "core/kernel.h"
+
+/* So that rows of any size weigh alike in r . M r. Fixed rows are left out where they may be what breaks symmetry. */
+KERNEL(scale_start, const double *diagonal, *l1; bool symmetric; Vec r;) {
+  vec_set(a.r, i, a.symmetric || !is_fixed_row(a.diagonal[i], a.l1[i]) ? vec_get(a.r, i) * sqrt(a.l1[i]) : 0);
+}
+
+#if HOST_PASS
 
 void dsterf_(const int *n, double *diagonal, double *off_diagonal, int *info);
 
@@ -16,6 +23,7 @@ void estimate_spectrum(const Lanczos *how, double *lowest, double *highest) {
          alpha = 1;
   if (agree(c)) return;
   vec_hashed(&r, first_unknown(A));
+  LAUNCH(c, scale_start, r.rows, A->facts.diagonal, A->facts.l1, A->symmetric, r);
   int n = 0, info;
   for (double first = 0; n < how->steps; n++, old_rho = rho) {
     const Vec *mr = how->apply_m(how->M, &r, &z, dot);
@@ -42,3 +50,5 @@ double coarsely(double value) {
   double fraction = frexp(value, &exponent);
   return ldexp(round(64 * fraction), exponent - 6);
 }
+
+#endif

@@ -126,11 +126,48 @@ TEST_F(Beam, CoordinatesTellTheBlockSize) {
   EXPECT_EQ(cairn_setup(declared), CAIRN_ERROR_ARGUMENT);
 }
 
+TEST_F(Beam, APlateMayBeOneElementThick) {
+  Solid solid = free_beam(1, 24);
+  solid.remove([](const double *point, int) { return point[0] == 0; });
+  Reals kept;
+  for (size_t i = 0; i < solid.unknown.size(); i++) kept.push_back(solid.coordinates[solid.unknown[i]]);
+  solid.coordinates = kept;
+  Session s("strength_threshold=0.9");
+  set_solid(s, solid);
+  EXPECT_LT(s.expect_solves(solid.A, multiply(solid.A, random_reals(solid.A.size()))), 100);
+  EXPECT_GE(s.level_rows().size(), 3u);
+}
+
+TEST_F(Beam, SteelMayBeHeldByIdentityRows) {
+  for (bool clear_columns : {true, false}) {
+    Solid solid = free_beam(20, 5);
+    const int64_t held = 3 * 36;
+    for (int64_t i = 0; i < int64_t(solid.A.size()); i++)
+      for (auto &[j, value] : solid.A[i]) value = i < held ? i == j : j < held && clear_columns ? 0 : 2e13 * value;
+    Reals b(solid.A.size(), 1e6);
+    std::fill_n(b.begin(), held, 0);
+    Session s;
+    set_solid(s, solid);
+    EXPECT_LT(s.expect_solves(solid.A, b), 30);
+    EXPECT_STREQ(cairn_get_notes(s), "");
+  }
+}
+
+TEST(Escalation, SkipsAStepThatTheCallerHasOverridden) {
+  const Sparse A = laplacian(2, 32, -0.05);
+  Session s(A, "precision=SINGLE, preconditioner.entries=HALF");
+  s.solve(random_reals(A.size()));
+  EXPECT_FALSE(contains(cairn_get_notes(s), "double") || contains(cairn_get_notes(s), "PCG and JACOBI_L1"))
+      << cairn_get_notes(s);
+  EXPECT_TRUE(contains(cairn_get_notes(s), "FGMRES"));
+}
+
 TEST(Escalation, APoorPaceBringsAStrongerSmoother) {
   const Sparse A = laplacian(2, 100);
   Session s(A, "preconditioner.max_levels=1, max_iters=1000");
   s.expect_solves(A, Reals(A.size(), 1));
-  EXPECT_TRUE(contains(cairn_get_notes(s), "stagnated after 40 iterations, so AUTO went on with Gauss-Seidel"))
+  EXPECT_TRUE(
+      contains(cairn_get_notes(s), "stagnated after 40 iterations, so Cairn went on with PCG and MULTICOLOR_GS"))
       << cairn_get_notes(s);
   EXPECT_TRUE(contains(cairn_get_config(s), "MULTICOLOR_GS"));
 }
@@ -140,8 +177,8 @@ TEST(Escalation, AnIndefiniteMatrixGoesThroughPrecisionSmootherAndMethod) {
   Session s(A);
   s.expect_solves(A, random_reals(A.size()));
   const std::string notes = cairn_get_notes(s);
-  EXPECT_LT(notes.find("double precision"), notes.find("Gauss-Seidel")) << notes;
-  EXPECT_LT(notes.find("Gauss-Seidel"), notes.find("FGMRES")) << notes;
+  EXPECT_LT(notes.find("JACOBI_L1, in double precision"), notes.find("MULTICOLOR_GS")) << notes;
+  EXPECT_LT(notes.find("MULTICOLOR_GS"), notes.find("FGMRES")) << notes;
   EXPECT_TRUE(contains(notes, "FGMRES"));
 }
 

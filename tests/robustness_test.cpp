@@ -7,13 +7,18 @@ using namespace support;
 void add(Sparse &A, int64_t i, int64_t j, double value) { A[i].emplace_back(j, value); }
 
 TEST(Robustness, PenaltyRowsDoNotHideTheRest) {
-  Sparse A = laplacian(2, 40);
-  for (int64_t i = 0; i < 40; i++) add(A, i, i, 1e30);
-  Reals exact = random_reals(A.size());
-  Session s(A);
-  EXPECT_EQ(s.solve(multiply(A, exact)), 0) << s.message();
-  for (size_t i = 0; i < exact.size(); i++) exact[i] -= s.x[i];
-  EXPECT_LT(norm2(exact), 1e-3 * norm2(s.x));
+  for (double penalty : {2e6, 1e30})
+    for (std::string config : {"", "absolute_tolerance=1e-300", "convergence=RELATIVE_INI", "null_space=AUTO"}) {
+      Sparse A = laplacian(2, 40);
+      for (int64_t i = 0; i < 40; i++) add(A, i, i, penalty);
+      Reals exact = random_reals(A.size()), null(A.size());
+      if (contains(config, "null")) A = side_by_side(A, {{{0, 1}, {1, -1}}, {{0, -1}, {1, 1}}});
+      exact.resize(A.size()), null.resize(A.size(), 1);
+      Session s(A, config);
+      EXPECT_EQ(cairn_set_null_space(s, s.mine.size(), contains(config, "null"), s.mine.of(null).data()), 0);
+      EXPECT_EQ(s.solve(multiply(A, exact)), 0) << s.message();
+      EXPECT_LT(relative_error(s.x, exact), 1e-3) << penalty << config;
+    }
 }
 
 TEST(Robustness, TheRoundingLimitIsAVerdictOnTheReturnedX) {

@@ -7,8 +7,8 @@
 #include "core/block_diagonal.h"
 #include "solvers/lanczos.h"
 
-KERNEL(invert_roots, const double *diagonal; double *scale;) {
-  a.scale[i] = a.diagonal[i] == 0 ? 0 : 1 / sqrt(fabs(a.diagonal[i]));
+KERNEL(invert_roots, const double *diagonal, *l1; double *scale;) {
+  a.scale[i] = a.diagonal[i] == 0 || is_fixed_row(a.diagonal[i], a.l1[i]) ? 0 : 1 / sqrt(fabs(a.diagonal[i]));
 }
 
 /* A graph Laplacian whose weights are the norms of the blocks, scaled to a unit diagonal. Its diagonal is at least one,
@@ -168,7 +168,7 @@ static Mat *node_graph(const Mat *A) {
   phase_bytes(c, mat_bytes(A) + 12. * (double)A->entries);
   SCOPE(scope, c);
   double *scale = TEMP(scope, double, own_unknowns(A));
-  LAUNCH(c, invert_roots, own_unknowns(A), A->facts.diagonal, scale);
+  LAUNCH(c, invert_roots, own_unknowns(A), A->facts.diagonal, A->facts.l1, scale);
   const double *all = with_ghosts(&scope, A->halo, scale, column_bytes(A));
   HELD Mat *N = mat_create(A->space, A->halo, SCALAR, A->extent);
   if (agree(c) || !N) return NULL;

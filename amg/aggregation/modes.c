@@ -7,7 +7,8 @@ KERNEL(make_modes, Vec modes; int unknowns, dimensions; const double *coordinate
   const int mode = (int)(i % a.modes.columns), within = (int)(row % a.unknowns);
   double value = mode == within;
   if (mode >= a.unknowns) { /* a rotation from one axis towards the next */
-    const int from = mode - a.unknowns, to = (from + 1) % a.dimensions, other = within == from ? to : from;
+    const int from = mode - a.unknowns, to = (from + 1) % MIN(a.dimensions, a.unknowns),
+              other = within == from ? to : from;
     if (within == from || within == to)
       value = (within == from ? -1 : 1) * (a.coordinates[node * a.dimensions + other] - a.origin[other]);
   }
@@ -16,7 +17,7 @@ KERNEL(make_modes, Vec modes; int unknowns, dimensions; const double *coordinate
 
 KERNEL(zero_fixed_rows, const double *diagonal, *l1; Vec modes;) {
   const Offset row = i / a.modes.columns;
-  if (a.l1[row] <= (1 + 1e-4) * fabs(a.diagonal[row])) vec_set(a.modes, i, 0);
+  if (is_fixed_row(a.diagonal[row], a.l1[row])) vec_set(a.modes, i, 0);
 }
 
 KERNEL(divide_modes, Vec modes, scale;) {
@@ -26,7 +27,8 @@ KERNEL(divide_modes, Vec modes, scale;) {
 #if HOST_PASS
 
 int count_rigid_body_modes(int unknowns, int dimensions) {
-  return unknowns + (dimensions > unknowns ? 0 : dimensions * (dimensions - 1) / 2);
+  const int axes = MIN(unknowns, dimensions);
+  return unknowns + axes * (axes - 1) / 2;
 }
 
 Vec rigid_body_modes(const Mat *A, const Vec *coordinates) {

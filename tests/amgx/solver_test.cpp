@@ -164,6 +164,9 @@ TEST_P(Amgx, FollowsOnlyTheToleranceOfItsConfiguration) {
   add("cg:tolerance=1e-9, cg:max_iters=1");
   OK(AMGX_solver_solve_with_0_initial_guess(solver, b, x));
   expect_solved();
+  add("cg:tolerance=1e-21");
+  OK(AMGX_solver_solve_with_0_initial_guess(solver, b, x));
+  expect_solved();
 }
 
 TEST_P(Amgx, MeasuresEachComponentBeforeSetup) {
