@@ -17,7 +17,7 @@ static inline int threads_for(const Ctx *c, Offset work) { return work < 8192 ? 
 
 /* Built for each instruction set that pays, and chosen when the library loads. Results are the same for all. */
 #if defined(__x86_64__) && !defined(__clang__)
-#define CPU_VARIANTS __attribute__((target_clones("arch=x86-64-v3", "default")))
+#define CPU_VARIANTS __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define CPU_VARIANTS
 #endif

@@ -2,8 +2,15 @@
 #include "core/cusparse_engine.h"
 #include "core/row_builder.h"
 
-ROW_BUILDER(multiply_rows, Csr A, B;) {
+ROW_BUILDER(multiply_rows, Csr A, B; bool scattered;) {
   Span span = a.A.row[i];
+#if HOST_PASS
+  if (a.scattered) /* B's rows are then far apart, and a CPU would wait for each in turn */
+    EACH_ENTRY (t, p, span) {
+      const Offset first = start_of(a.B.row[a.A.col[p]]);
+      __builtin_prefetch(a.B.col + first), __builtin_prefetch(a.B.val + first);
+    }
+#endif
   EACH_BATCH (t, k, length_of(span)) {
     bool mine = k < length_of(span);
     Offset p = start_of(span) + k;
@@ -75,7 +82,7 @@ Mat *mat_multiply(Ctx *c, const Mat *A, Mat *B, bool finish) {
   Recipe recipe = {A->space, all->halo, .sorted = finish, .natural_width = (int)(B->entries / MAX(B->rows, 1))};
   HELD Mat *C = !is_scalar(A->block) || !is_scalar(B->block) ? block_product(c, A, all)
                 : uses_cusparse(c)                           ? cusparse_multiply(A, all)
-                                                             : BUILD_ROWS(multiply_rows, &recipe, A->csr, all->csr);
+                                   : BUILD_ROWS(multiply_rows, &recipe, A->csr, all->csr, A->rows < all->rows / 2);
   if (C) phase_bytes(c, mat_bytes(A) + mat_bytes(B) + mat_bytes(C));
   if (finish) mat_own_columns(c, C, B->halo->space);
   agree(c);

@@ -110,7 +110,7 @@ TALLY_KERNEL(plan_slices, 1, 0, Source from; Index count; Slice * slices; Index 
   longest = team_max_integer(t, longest);
   Index width = (Index)(longest / SLICE_ROWS);
   int form = find_diagonals(t, a.from, skipped, first, longest % SLICE_ROWS, width, table) ? DIAGONALS
-             : find_pages(t, a.from, skipped, first, table)                                ? PAGED
+             : !HOST_PASS && find_pages(t, a.from, skipped, first, table)                  ? PAGED
                                                                                            : WIDE;
   EACH_LANE (t, k, table_size(form))
     a.tables[(Offset)i * MOST_DIAGONALS + k] = form == PAGED || k < width ? table[k] : 0;

@@ -15,8 +15,8 @@ static void run_pass(Ctx *c, Pass pass, RowBuilder *builder, const void *argumen
   if (!c->gpu) {
     pass.table_count = threads_for(c, (Offset)pass.count * 32);
     pass.capacity = MAX(pass.capacity, SAMPLE_CAPACITY);
-    pass.markers = TEMP(scope, Index, (Offset)pass.table_count * pass.columns);
-    mem_fill(c, pass.markers, 0xff, sizeof(Index) * pass.table_count * pass.columns);
+    pass.seen = TEMP_ZEROS(scope, Index, (Offset)pass.table_count * pass.columns);
+    pass.sums = TEMP_ZEROS(scope, double, (Offset)pass.table_count *pass.columns);
   } else if (pass.capacity > LARGEST_SHARED_TABLE) {
     const Offset most_slots = 1 << 24;
     pass.table_count = (int)MIN(pass.count, MAX(1, most_slots / pass.capacity));

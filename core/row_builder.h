@@ -4,7 +4,7 @@
  *   Mat *C = BUILD_ROWS(name, &recipe, .field = ...);
  *
  * Terms for one column are added in the order of the calls, whatever the width of the team. The accumulator is a hash
- * table on the GPU and a marker array on the CPU. A row that does not fit is run again with a larger one, so the body
+ * table on the GPU and a dense array on the CPU. A row that does not fit is run again with a larger one, so the body
  * must have no other effect. */
 #pragma once
 
@@ -33,7 +33,8 @@ typedef struct {
   Index capacity; /* of an accumulator; a power of two */
   char *tables;   /* where shared memory is not used */
   int table_count;
-  Index *markers; /* on the CPU: for each table, an item for every column */
+  Index *seen; /* on the CPU: for each table, these two have an item for every column, and are zero between rows */
+  double *sums;
   Index lower, columns;
   Index stride; /* between rows of the result; with 0 they take the next free room */
   bool sorted;
@@ -54,7 +55,8 @@ typedef struct {
   Index *col;
   double *val;
   Index stride, capacity;
-  Index *marker;
+  Index *seen;
+  double *sums;
   Index count;    /* once closed, the entries are 0 to count - 1, in no particular order */
   Index distinct; /* the count when it was closed */
   bool full, closed;
@@ -106,21 +108,24 @@ INLINE void row_gather(Team t, Row *row) { row_compact(t, row, row->capacity); }
 
 INLINE void row_open(Team t, Row *row) { (void)t, (void)row; }
 
+/* Whether a column is new cannot be predicted, so nothing branches on it. */
 INLINE void row_enter(Team t, Row *row, Index col, double term, bool valued) {
-  (void)t, (void)valued;
-  Index at = row->marker[col];
-  if (at >= 0) {
-    row->val[at] += term;
-  } else if (row->count < row->capacity) {
-    row->marker[col] = at = row->count++;
-    row->col[at] = col, row->val[at] = 0. + term;
-  } else {
+  (void)t;
+  if (__builtin_expect(row->count == row->capacity, 0)) {
     row->full = true;
+    return;
   }
+  row->col[row->count] = col;
+  row->count += 1 - row->seen[col];
+  row->seen[col] = 1;
+  if (valued) row->sums[col] += term;
 }
 
 INLINE void row_gather(Team t, Row *row) {
-  EACH_LANE (t, k, row->count) row->marker[row->col[k]] = -1;
+  EACH_LANE (t, k, row->count) {
+    const Index col = row->col[k];
+    row->val[k] = row->sums[col], row->sums[col] = 0, row->seen[col] = 0;
+  }
 }
 
 #endif
@@ -149,6 +154,10 @@ INLINE void row_add_each(Team t, Row *row, bool offered, Index col, double term)
 
 /* Each lane offers a weight and a row of B, which may be empty. They are added in the order of the lanes. */
 INLINE void row_add_rows(Team t, Row *row, Csr B, double weight, Span span) {
+  if (HOST_PASS) {
+    EACH_ENTRY (t, p, span) row_add(t, row, B.col[p], weight * B.val[p]);
+    return;
+  }
   enum { MOST_AHEAD = 4 };
   const int ahead = MIN(t.width, MOST_AHEAD); /* rows whose first loads are in flight together */
   for (unsigned offered = team_vote(t, length_of(span) > 0); any_team(t, offered);) {
@@ -234,8 +243,12 @@ INLINE void return_room(const Room *room, const Pass *pass) {
 
 INLINE Row row_of_thread(const Pass *pass, int thread) {
   double *val = (double *)(pass->tables + (size_t)thread * pass->capacity * SLOT_BYTES);
-  return (Row){(Index *)(val + pass->capacity), val, 1, pass->capacity,
-               pass->markers + (Offset)thread * pass->columns + pass->lower};
+  return (Row){(Index *)(val + pass->capacity),
+               val,
+               1,
+               pass->capacity,
+               pass->seen + (Offset)thread * pass->columns + pass->lower,
+               pass->sums + (Offset)thread * pass->columns + pass->lower};
 }
 
 #define ROW_BUILDER(name, ...) \

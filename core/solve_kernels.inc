@@ -43,27 +43,19 @@ INLINE double value_of(Coefficient c) {
 
 enum { TERMS = 3, STEPS = 2 };
 
-SUM_KERNEL(update_vectors, const Real *v[TERMS + STEPS]; Coefficient times[TERMS + STEPS]; double *wide_solution; Real *solution; Outputs out;) {
-  double times[TERMS + STEPS];
-  UNROLL
-  for (int k = 0; k < TERMS + STEPS; k++) times[k] = value_of(a.times[k]);
-  const Real t0 = (Real)times[0], t1 = (Real)times[1], t2 = (Real)times[2];
-  EACH_ITEM (items, i) {
-    Real v[TERMS + STEPS];
-    UNROLL
-    for (int k = 0; k < TERMS + STEPS; k++) v[k] = load_or(a.v[k], i, 0);
-    double wide = a.wide_solution ? a.wide_solution[i] : 0;
-    Real narrow = load_or(a.solution, i, 0);
-    OutputTerms terms = load_output_terms(a.out, i);
-    if (a.wide_solution || a.solution) {
-      double step = MULTIPLY_ADD(times[TERMS], (double)v[TERMS], times[TERMS + 1] * v[TERMS + 1]);
-      if (a.wide_solution)
-        a.wide_solution[i] = wide + step;
-      else
-        a.solution[i] = narrow + (Real)step;
-    }
-    store_outputs(a.out, terms, i, MULTIPLY_ADD(t2, v[2], MULTIPLY_ADD(t1, v[1], t0 * v[0])), sum);
-  }
+typedef struct {
+  const Real *v[TERMS + STEPS];
+  Coefficient times[TERMS + STEPS];
+  double *wide_solution;
+  Real *solution;
+  Outputs out;
+} Updating;
+
+INLINE Real sum_of_terms(const double *times, Real u, Real v, Real w) {
+  return MULTIPLY_ADD((Real)times[2], w, MULTIPLY_ADD((Real)times[1], v, (Real)times[0] * u));
+}
+INLINE double sum_of_steps(const double *times, Real u, Real v) {
+  return MULTIPLY_ADD(times[TERMS], (double)u, times[TERMS + 1] * v);
 }
 
 /* All of a product but the matrix. */
@@ -81,17 +73,23 @@ typedef struct {
   OutputTerms terms;
 } RowStart;
 
-INLINE RowStart start_row(Surround s, Index i) {
-  Real x = s.own || s.keep != 0 ? s.x[i] : 0, b = load_or(s.b, i, 0), own = load_or(s.own, i, 0),
-       weight = load_or(s.weight, i, 1);
-  Real y = s.momentum != 0 ? s.out.y[i] : 0;
-  RowStart row = {0, s.factor * weight, s.differences ? x : 0, load_output_terms(s.out, i)};
+INLINE RowStart row_from(Surround s, Real x, Real b, Real own, Real weight, Real y) {
+  RowStart row = {0, s.factor * weight, s.differences ? x : 0};
   row.base = MULTIPLY_ADD(row.scale, b - own * x, MULTIPLY_ADD(s.keep, x, s.momentum * y));
   return row;
 }
 
+INLINE Real result_of(RowStart row, Real total) { return MULTIPLY_ADD(-row.scale, total, row.base); }
+
+INLINE RowStart start_row(Surround s, Index i) {
+  RowStart row = row_from(s, s.own || s.keep != 0 ? s.x[i] : 0, load_or(s.b, i, 0), load_or(s.own, i, 0),
+                          load_or(s.weight, i, 1), s.momentum != 0 ? s.out.y[i] : 0);
+  row.terms = load_output_terms(s.out, i);
+  return row;
+}
+
 INLINE void finish_row(Surround s, RowStart row, Index i, Real total, double *sum) {
-  store_outputs(s.out, row.terms, i, MULTIPLY_ADD(-row.scale, total, row.base), sum);
+  store_outputs(s.out, row.terms, i, result_of(row, total), sum);
 }
 
 SUM_KERNEL(finish_rows, Surround s; const double *ax;) {
@@ -115,41 +113,60 @@ typedef struct {
   bool magnitudes;
 } Listed;
 
-INLINE void multiply_listed(Shape block, Surround s, Listed a, Items items, Team t, double *sum) {
+/* This lane's part of a row. A `simple` one has no ghosts, and takes its entries as they are. */
+INLINE Real add_listed_row(Shape block, bool simple, const Real *own, Listed a, Index i, Real centre, Team t) {
   enum { AHEAD = HOST_PASS ? 1 : 4 };
+  const Span span = a.A.row[i / block.rows];
+  Real total = 0;
+  for (Index first = t.lane; first < length_of(span); first += AHEAD * t.width)
+    for (int e = 0; e < block.cols; e++) {
+      Index col[AHEAD];
+      double val[AHEAD];
+      Real x[AHEAD];
+      UNROLL
+      for (int u = 0; u < AHEAD; u++) {
+        Index k = first + u * t.width;
+        col[u] = a.A.col[start_of(span) + (k < length_of(span) ? k : first)],
+        val[u] = k < length_of(span) ? block_row(a.A, block, start_of(span) + k, i % block.rows)[e] : 0;
+      }
+      UNROLL
+      for (int u = 0; u < AHEAD; u++)
+        x[u] = (!simple && is_ghost(a.columns.n, col[u]) ? a.ghosts + (Offset)ghost_slot(a.columns, col[u]) * block.cols
+                                                         : own + (Offset)col[u] * block.cols)[e];
+      UNROLL
+      for (int u = 0; u < AHEAD; u++) {
+        Real term = rounded(val[u], simple ? DOUBLE : a.stored) * (x[u] - centre);
+        total += !simple && a.magnitudes ? (Real)fabs((double)term) : term;
+      }
+    }
+  return total;
+}
+
+INLINE bool is_simple(Listed a, Span span) {
+  if (a.stored != DOUBLE || a.magnitudes) return false;
+  return !(a.columns.lower + a.columns.upper) ||
+         (HOST_PASS && !a.list && length_of(span) && a.A.col[start_of(span)] >= 0 &&
+          a.A.col[start_of(span) + length_of(span) - 1] < a.columns.n);
+}
+
+INLINE void multiply_listed(Shape block, Surround s, Listed a, Items items, Team t, double *sum) {
   for (Offset item = items.first; any_team(t, item < items.end); item += items.step) {
     const Index last = (Index)MIN(item, items.end - 1), i = a.list ? a.list[last] : last;
-    const Span span = a.A.row[i / block.rows];
     const RowStart row = start_row(s, i);
-    Real total = 0;
-    for (Index first = t.lane; first < length_of(span); first += AHEAD * t.width)
-      for (int e = 0; e < block.cols; e++) {
-        Index col[AHEAD];
-        double val[AHEAD];
-        Real x[AHEAD];
-        UNROLL
-        for (int u = 0; u < AHEAD; u++) {
-          Index k = first + u * t.width;
-          col[u] = a.A.col[start_of(span) + (k < length_of(span) ? k : first)],
-          val[u] = k < length_of(span) ? block_row(a.A, block, start_of(span) + k, i % block.rows)[e] : 0;
-        }
-        UNROLL
-        for (int u = 0; u < AHEAD; u++)
-          x[u] = (is_ghost(a.columns.n, col[u]) ? a.ghosts + (Offset)ghost_slot(a.columns, col[u]) * block.cols
-                                                : s.x + (Offset)col[u] * block.cols)[e];
-        UNROLL
-        for (int u = 0; u < AHEAD; u++) {
-          Real term = rounded(val[u], a.stored) * (x[u] - row.centre);
-          total += a.magnitudes && term < 0 ? -term : term;
-        }
-      }
+    Real total = is_simple(a, a.A.row[i / block.rows]) ? add_listed_row(block, true, s.x, a, i, row.centre, t)
+                                                       : add_listed_row(block, false, s.x, a, i, row.centre, t);
     for (int step = t.width / 2; step; step /= 2) total += team_read(t, total, t.lane ^ step);
     if (!t.lane && item < items.end) finish_row(s, row, i, total, sum);
   }
 }
 
 SUM_KERNEL(listed_rows, Surround s; Listed A;) { multiply_listed(SCALAR, a.s, a.A, items, t, sum); }
-SUM_KERNEL(listed_blocks, Surround s; Listed A;) { multiply_listed(a.A.block, a.s, a.A, items, t, sum); }
+SUM_KERNEL(listed_blocks, Surround s; Listed A;) {
+  if (a.A.block.rows == 3 && a.A.block.cols == 3)
+    multiply_listed((Shape){3, 3}, a.s, a.A, items, t, sum);
+  else
+    multiply_listed(a.A.block, a.s, a.A, items, t, sum);
+}
 
 typedef struct {
   const Slice *slices;
@@ -164,6 +181,27 @@ typedef struct {
 #else
 #include "core/slices_cpu.h"
 #endif
+
+SUM_KERNEL(update_vectors, Updating u;) {
+  double times[TERMS + STEPS];
+  UNROLL
+  for (int k = 0; k < TERMS + STEPS; k++) times[k] = value_of(a.u.times[k]);
+  Items rest = items;
+#if HOST_PASS
+  update_slices(a.u, times, &rest, sum);
+#endif
+  EACH_ITEM (rest, i) {
+    Real v[TERMS + STEPS];
+    UNROLL
+    for (int k = 0; k < TERMS + STEPS; k++) v[k] = load_or(a.u.v[k], i, 0);
+    double wide = a.u.wide_solution ? a.u.wide_solution[i] : 0;
+    Real narrow = load_or(a.u.solution, i, 0);
+    OutputTerms terms = load_output_terms(a.u.out, i);
+    if (a.u.wide_solution) a.u.wide_solution[i] = wide + sum_of_steps(times, v[TERMS], v[TERMS + 1]);
+    if (a.u.solution) a.u.solution[i] = narrow + (Real)sum_of_steps(times, v[TERMS], v[TERMS + 1]);
+    store_outputs(a.u.out, terms, i, sum_of_terms(times, v[0], v[1], v[2]), sum);
+  }
+}
 
 #define SLICE_KERNEL(name, stored, blocks) \
   SUM_KERNEL(name, Surround s; Packed A;) { multiply_slices(a.s, a.A, stored, blocks, items, sum); }
@@ -186,7 +224,7 @@ static Outputs outputs_of(const Vec *y, const Extras *e) {
 static Sums sums_of(const Extras *extras, bool add) { return (Sums){{extras->norm2, extras->dot}, add}; }
 
 static void run_update(const Vec *like, const Update *u) {
-  update_vectors_args a = {.out = outputs_of(u->y, &u->extras)};
+  Updating a = {.out = outputs_of(u->y, &u->extras)};
   for (int k = 0; k < TERMS + STEPS; k++) {
     Term term = k < TERMS ? u->terms[k] : u->steps[k - TERMS];
     a.v[k] = data_of(term.v), a.times[k] = term.times;
@@ -195,7 +233,7 @@ static void run_update(const Vec *like, const Update *u) {
     a.wide_solution = u->solution->data;
   else
     a.solution = data_of(u->solution);
-  update_vectors_launch(like->c, vec_size(like), 1, sums_of(&u->extras, false), a);
+  LAUNCH_SUMS(like->c, update_vectors, vec_size(like), 1, sums_of(&u->extras, false), a);
 }
 
 static Surround surround_of(const Operator *op, const Product *p, Precision stored, bool without_diagonal) {
