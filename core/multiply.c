@@ -27,39 +27,40 @@ typedef struct {
   Csr A, B, C;
   Shape left, right;
 } Factors;
-enum { TILE_ROWS = 3, TILE_COLUMNS = 6 };
 
-/* A lane makes a tile of one block of C = A B. B's rows are sorted. */
-INLINE void multiply_tiles(Shape left, Shape right, Factors f, Index i, Team t) {
+/* Adds each block of A times a row of B to the row of C = A B. On a GPU a lane takes one column of one block. */
+INLINE void add_block_rows(Shape left, Shape right, Factors f, Index i, Team t) {
   const Shape result = {left.rows, right.cols};
-  const int down = (result.rows + TILE_ROWS - 1) / TILE_ROWS, across = (result.cols + TILE_COLUMNS - 1) / TILE_COLUMNS;
+  const int run = HOST_PASS ? right.cols : 1, parts = right.cols / run;
   const Span span = f.C.row[i];
-  const Offset end = start_of(f.A.row[i]) + length_of(f.A.row[i]);
-  EACH_LANE (t, k, length_of(span) * down * across) {
-    const Offset to = start_of(span) + k / (down * across);
-    const Index j = f.C.col[to], top = k / across % down * TILE_ROWS, first = k % across * TILE_COLUMNS;
-#define EACH_IN_TILE(r, e) \
-  UNROLL for (int r = 0; r < TILE_ROWS; r++) \
-      UNROLL for (int e = 0; e < TILE_COLUMNS; e++) if (top + r < result.rows && first + e < result.cols)
-    double sum[TILE_ROWS][TILE_COLUMNS] = {{0}};
-    for (Offset p = start_of(f.A.row[i]), q = -1; p < end; p++) {
-      /* Lanes search apart, and multiply together. */
-      while (p < end && (q = find_entry(f.B.col, f.B.row[f.A.col[p]], j)) < 0) p++;
-      for (int inner = 0; q >= 0 && inner < left.cols; inner++)
-        EACH_IN_TILE (r, e)
-          sum[r][e] += block_row(f.A, left, p, top + r)[inner] * block_row(f.B, right, q, inner)[first + e];
+  EACH_LANE (t, k, length_of(span) * result.rows * result.cols) block_row(f.C, result, start_of(span), 0)[k] = 0;
+  EACH_ENTRY (team_of(1), p, f.A.row[i]) {
+    const Span terms = f.B.row[f.A.col[p]];
+    team_wait(t);
+    EACH_LANE (t, k, length_of(terms) * parts) {
+      const Offset q = start_of(terms) + k / parts;
+      double *restrict to = block_row(f.C, result, find_entry(f.C.col, span, f.B.col[q]), 0) + k % parts;
+      const double *restrict weights = block_row(f.A, left, p, 0), *restrict from =
+                                                                       block_row(f.B, right, q, 0) + k % parts;
+      for (int r = 0; r < left.rows; r++)
+        for (int e = 0; e < run; e++) {
+          double sum = to[r * result.cols + e];
+          for (int inner = 0; inner < left.cols; inner++)
+            sum += weights[r * left.cols + inner] * from[inner * right.cols + e];
+          to[r * result.cols + e] = sum;
+        }
     }
-    EACH_IN_TILE (r, e) block_row(f.C, result, to, top + r)[first + e] = sum[r][e];
   }
 }
 
-/* The shapes of a solid's hierarchy are compiled without their loops. */
+/* The shapes of a solid's hierarchy are compiled without their loops. The team is a whole warp, so it may loop freely.
+ */
 TEAM_KERNEL(multiply_blocks, Factors f;) {
 #define IF_SHAPES(m, k, n) \
   if (a.f.left.rows == (m) && a.f.left.cols == (k) && a.f.right.cols == (n)) \
-    multiply_tiles((Shape){m, k}, (Shape){k, n}, a.f, i, t); \
+    add_block_rows((Shape){m, k}, (Shape){k, n}, a.f, i, t); \
   else
-  IF_SHAPES(3, 3, 6) IF_SHAPES(6, 3, 6) IF_SHAPES(6, 6, 6) multiply_tiles(a.f.left, a.f.right, a.f, i, t);
+  IF_SHAPES(3, 3, 6) IF_SHAPES(6, 3, 6) IF_SHAPES(6, 6, 6) add_block_rows(a.f.left, a.f.right, a.f, i, t);
 }
 
 #if HOST_PASS
@@ -69,9 +70,7 @@ static Mat *block_product(Ctx *c, const Mat *A, const Mat *B) {
   Recipe recipe = {A->space, B->halo, .sorted = true, .natural_width = mat_team(A), .pattern = true};
   HELD Mat *pattern = BUILD_ROWS(join_patterns, &recipe, A->csr, B->csr);
   Mat *C = mat_with_pattern(c, pattern, (Shape){A->block.rows, B->block.cols});
-  if (C)
-    LAUNCH_TEAMS(c, multiply_blocks, C->rows, team_width(C->entries * MAX(C->block.rows, TILE_ROWS), C->rows),
-                 {A->csr, B->csr, C->csr, A->block, B->block});
+  if (C) LAUNCH_TEAMS(c, multiply_blocks, C->rows, MAX_TEAM, {A->csr, B->csr, C->csr, A->block, B->block});
   return C;
 }
 
