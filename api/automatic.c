@@ -98,6 +98,13 @@ static void aggregate_with_modes(cairn_solver *s) {
 /* Upwind entries alone coarsen slowly, and a system has many that are only half strong. */
 static double aggressive_threshold(Kind kind) { return kind == TRANSPORT ? 0.1 : kind == DIFFUSION ? 0.3 : 0.5; }
 
+/* Long rows make the products of the setup dear, and give a row of P many small weights. */
+static void aggregate_by_constants(cairn_solver *s, Kind kind) {
+  SET(AMG "algorithm=SMOOTHED_AGGREGATION, " AMG "strength_threshold=%g, " MORE_SWEEPS_BELOW,
+      kind == SYSTEM ? 0.2 : 0.3);
+  if (kind == DIFFUSION && s->nodal->facts.entries > 20 * all_unknowns(s->nodal)) SET(AMG "interp_max_elements=3");
+}
+
 static void choose_fast_cycle(cairn_solver *s, Kind kind, bool may_aggregate) {
   const Mat *A = s->nodal;
   if ((kind == WITH_MODES || kind == HELD_BY_ROWS) && may_aggregate) {
@@ -109,14 +116,15 @@ static void choose_fast_cycle(cairn_solver *s, Kind kind, bool may_aggregate) {
   if (is_definite(kind) && is_unevenly_scaled(A)) SET(AMG "scaling=DIAGONAL_SYMMETRIC");
   /* A hierarchy for each field costs a third, and adds a third more iterations. */
   if (kind == SYSTEM && is_large(A)) SET("blocks=SEPARATE");
-  if (kind == DIFFUSION && may_aggregate && has_even_rows(&A->facts))
-    SET(AMG "algorithm=SMOOTHED_AGGREGATION, " AMG "strength_threshold=0.35, " MORE_SWEEPS_BELOW);
+  if ((kind == DIFFUSION || (kind == SYSTEM && is_large(A))) && may_aggregate && has_even_rows(&A->facts))
+    aggregate_by_constants(s, kind);
   else if (kind == DEFINITE) /* Stretched elements give a weak direction entries up to half as large as the strong. */
     SET(AMG "strength_threshold=0.6, " TWO_SWEEPS);
   else if (kind == DIFFUSION || is_large(A) || has_hubs(A))
     SET(AMG "aggressive_levels=1, " AMG "strength_threshold=%g", aggressive_threshold(kind));
   else if (!is_near_m_matrix(A))
     SET(TWO_SWEEPS);
+  if (kind == TRANSPORT && is_large(A)) SET(AMG "interp_max_elements=3, " MORE_SWEEPS_BELOW);
 }
 
 static void choose_strong_cycle(cairn_solver *s, Kind kind, bool may_aggregate) {
@@ -134,13 +142,12 @@ static void choose_strong_cycle(cairn_solver *s, Kind kind, bool may_aggregate) 
     SET(AMG "strength_threshold=0.6");
 }
 
-/* Away from diffusion, rounded entries shift the smoothest modes, so the Krylov method keeps the exact ones. */
+/* Away from diffusion, rounded entries shift the smoothest modes. That would undo what given modes gain, so there the
+ * Krylov method keeps the exact ones. */
 static void choose_narrow_precision(cairn_solver *s, Kind kind) {
   const Mat *A = s->nodal;
-  if (is_near_m_matrix(A) && kind != WITH_MODES)
+  if (kind == SYSTEM ? is_large(A) : is_near_m_matrix(A) && kind != WITH_MODES && kind != HELD_BY_ROWS)
     SET("precision=SINGLE, " AMG "entries=HALF");
-  else if (kind == SYSTEM && is_large(A))
-    SET(AMG "precision=SINGLE, " AMG "entries=HALF");
   else
     SET(is_large(A) ? AMG "precision=SINGLE" : AMG "entries=SINGLE");
 }

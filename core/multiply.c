@@ -39,9 +39,9 @@ INLINE void add_block_rows(Shape left, Shape right, Factors f, Index i, Team t) 
     team_wait(t);
     EACH_LANE (t, k, length_of(terms) * parts) {
       const Offset q = start_of(terms) + k / parts;
-      double *restrict to = block_row(f.C, result, find_entry(f.C.col, span, f.B.col[q]), 0) + k % parts;
-      const double *restrict weights = block_row(f.A, left, p, 0), *restrict from =
-                                                                       block_row(f.B, right, q, 0) + k % parts;
+      double *__restrict__ to = block_row(f.C, result, find_entry(f.C.col, span, f.B.col[q]), 0) + k % parts;
+      const double *__restrict__ weights = block_row(f.A, left, p, 0), *__restrict__ from =
+                                                                           block_row(f.B, right, q, 0) + k % parts;
       for (int r = 0; r < left.rows; r++)
         for (int e = 0; e < run; e++) {
           double sum = to[r * result.cols + e];
