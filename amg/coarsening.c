@@ -7,8 +7,10 @@ TEAM_KERNEL(strong_rows, Strength s; double threshold, max_row_sum; double *cut,
   const Span span = a.s.A.row[i];
   const double diagonal = a.s.diagonal[i];
   double strongest = 0, sum = a.own_sum || a.max_row_sum >= 1 ? 0 : a.s.sum[i];
-  EACH_ENTRY (t, p, span)
-    if (is_strong(a.s, i, p, diagonal, strongest)) strongest = opposition(diagonal, a.s.A.val[p]);
+  EACH_ENTRY (t, p, span) {
+    const double candidate = value_if(is_strong(a.s, i, p, diagonal, 0), opposition(diagonal, a.s.A.val[p]));
+    strongest = MAX(strongest, candidate);
+  }
   double cut = a.threshold * team_max(t, strongest);
   if (a.own_sum) {
     FixedSum own = fixed_start(a.s.l1[i], 1);
@@ -22,7 +24,7 @@ TEAM_KERNEL(strong_rows, Strength s; double threshold, max_row_sum; double *cut,
   EACH_BATCH (t, k, length_of(span)) {
     bool strong = k < length_of(span) && is_strong(a.s, i, start_of(span) + k, diagonal, cut);
     Index at = team_append(t, strong, &count);
-    if (strong) a.S.col[start_of(span) + at] = a.s.A.col[start_of(span) + k];
+    if (HOST_PASS || strong) a.S.col[start_of(span) + at] = a.s.A.col[start_of(span) + k];
   }
   if (!t.lane) a.S.row[i] = span_of(start_of(span), count), a.cut[i] = cut;
 }

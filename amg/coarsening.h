@@ -30,7 +30,8 @@ typedef struct {
 INLINE bool same_kind(Strength s, Index i, Index j) { return !s.kind || s.kind[i] == s.kind[j]; }
 INLINE double opposition(double diagonal, double value) { return diagonal < 0 ? value : -value; }
 INLINE bool is_strong(Strength s, Index i, Offset p, double diagonal, double cut) {
-  return opposition(diagonal, s.A.val[p]) > cut && s.A.col[p] != i && same_kind(s, i, s.A.col[p]);
+  const bool strong = (opposition(diagonal, s.A.val[p]) > cut) & (s.A.col[p] != i); /* with no branch to mispredict */
+  return s.kind ? strong && same_kind(s, i, s.A.col[p]) : strong;
 }
 
 /* Returns the pattern of a described matrix's strong connections; the arrays of *strength live in the scope. `kind` is

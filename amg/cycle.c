@@ -99,6 +99,7 @@ static const SolverType lower_cycle_type = {.apply = visit_own_level};
 void cycle_prepare(Solver *s) {
   Amg *amg = s->self;
   hierarchy_build(s);
+  s->skew |= amg->depth > 1 && (amg->presweeps != amg->postsweeps || amg->cycle >= F_CYCLE || amg->error_scaling);
   if (amg->error_scaling) amg->scalars = NEW(s->c, double, amg->depth *SCALARS);
   for (int l = 0; l < amg->depth - 1 && !agree(s->c); l++) {
     Level *level = &amg->levels[l];

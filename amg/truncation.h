@@ -30,7 +30,8 @@ INLINE void next_two(Team t, const Row *row, uint64_t below, uint32_t salt, Numb
   uint64_t one = 0, two = 0;
   EACH_LANE (t, k, row->count) {
     uint64_t key = importance(row, k, salt, columns);
-    if (key < below && key > two) two = MIN(key, one), one = MAX(key, one);
+    key &= -(uint64_t)(key < below);
+    two = MAX(two, MIN(key, one)), one = MAX(key, one);
   }
   *first = team_max_integer(t, one);
   *second = team_max_integer(t, one == *first ? two : one);
@@ -68,11 +69,11 @@ INLINE void finish_weights(Team t, Row *row, Choice choice, double scale, Trunca
   double rounded = 0; /* whole numbers, so their sum has no order */
   EACH_LANE (t, k, row->count) {
     const uint64_t key = importance(row, k, choice.salt, how.columns);
-    double weight = key < choice.least ? 0 : ROW_VAL(row, k) * in_units;
+    double weight = value_if(key >= choice.least, ROW_VAL(row, k) * in_units);
     if (how.narrow) rounded += weight = rint(weight), weight *= unit;
-    if (key == choice.top) largest = k;
+    largest = key == choice.top ? k : largest;
     ROW_VAL(row, k) = weight;
-    if (weight == 0) ROW_COL(row, k) = NO_COLUMN;
+    ROW_COL(row, k) = weight == 0 ? NO_COLUMN : ROW_COL(row, k);
   }
   if (how.narrow) rounded = team_sum(t, rounded);
   if (how.narrow && largest >= 0) ROW_VAL(row, largest) += (rint(choice.kept * in_units) - rounded) * unit;

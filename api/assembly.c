@@ -34,18 +34,19 @@ INLINE void put_entry(Merged to, Offset q, Global column, cairn_parts A, const v
 /* `numbers`, or else `first`, makes rows global, and `local` columns too. The diagonal goes where it keeps a sorted row
  * sorted. */
 TEAM_KERNEL(merge_parts, cairn_parts A; const Global *numbers; Global first; bool local; Merged to;) {
+  const bool local = a.local && a.numbers;
   const Global row = a.numbers ? a.numbers[i] : a.first + i;
   const Offset first = a.A.offsets[i], start = first + (a.A.diagonal ? i : 0);
   const Index length = a.A.offsets[i + 1] - a.A.offsets[i];
   Index lower = 0;
   EACH_LANE (t, k, length) {
     const Global column = given_column(a.A, first + k);
-    lower += (a.local ? a.numbers[column] : column) < row;
+    lower += (local ? a.numbers[column] : column) < row;
   }
   const Index before = team_sum_index(t, lower);
   EACH_LANE (t, k, length) {
     const Global column = given_column(a.A, first + k);
-    put_entry(a.to, start + k + (a.A.diagonal && k >= before), a.local ? a.numbers[column] : column, a.A, a.A.values,
+    put_entry(a.to, start + k + (a.A.diagonal && k >= before), local ? a.numbers[column] : column, a.A, a.A.values,
               first + k);
   }
   if (t.lane) return;

@@ -238,6 +238,10 @@ static void list_levels(cairn_solver *s) {
   if (last && amg->coarse_solver && !last->solves)
     text_add(&s->changes, "Coarsening ended at %lld rows, too many to invert, so that level is only relaxed.\n",
              (long long)all_unknowns(last->A->A));
+  if (amg && amg->coarsening.algorithm == AGGREGATION && amg->coarsening.selector < SIZE_2)
+    text_add(&s->changes, "AGGREGATION has no selector that matches pairs, so it uses SIZE_2.\n");
+  if (s->root->type == &pcg_type && s->root->skew)
+    text_add(&s->changes, "The preconditioner is unsymmetric or nonlinear, so PCG runs as PCGF.\n");
   s->result.operator_complexity = s->result.grid_complexity = amg ? 0 : 1;
   for (int l = 0; l < s->level_count; l++) {
     const Mat *A = amg->levels[l].A->A;

@@ -14,9 +14,6 @@ add_compile_definitions(_GNU_SOURCE CAIRN_CUDA=${Cairn_WITH_CUDA} CAIRN_MPI=${Ca
 # Without contraction the CPU and the GPU round alike. Kernels that want a fused multiply-add call fma.
 set(arithmetic_flags -ffp-contract=off -fno-math-errno -fno-trapping-math)
 set(host_flags ${arithmetic_flags} -Wall -Wextra -Wno-missing-field-initializers)
-if(CMAKE_C_COMPILER_ID STREQUAL GNU) # it would merge the loops over a slice, and then fail to vectorise them
-  set_source_files_properties(core/solve_single.c core/solve_double.c PROPERTIES COMPILE_OPTIONS -fno-loop-unroll-and-jam)
-endif()
 list(TRANSFORM arithmetic_flags PREPEND -Xcompiler= OUTPUT_VARIABLE device_flags)
 # 177 and 550 are about unused statics, which every kernel file has in one of its two passes.
 list(APPEND device_flags --fmad=false -lineinfo --diag-suppress=177,550 -Xfatbin=-compress-all)

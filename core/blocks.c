@@ -67,7 +67,7 @@ static Halo *rescaled_halo(Space *space, const Halo *halo, int split, int merge)
 }
 
 static Mat *unblocked(Ctx *c, const Mat *A, bool like_only) {
-  if (agree(c)) return NULL;
+  if (agree(c) || !A) return NULL;
   PHASE(c, "scalar copy");
   const Shape block = A->block;
   const int run = like_only ? 1 : block.cols;

@@ -21,13 +21,14 @@ TEAM_KERNEL(append_rows, Csr from, to; int size; const Index *list; Numbering ol
   room = team_read(t, room, 0);
   EACH_LANE (t, k, length_of(span)) {
     Offset p = start_of(room) + length_of(room) + k, q = start_of(span) + k;
-    a.to.col[p] = to_local(a.new_columns, to_global(a.old_columns, a.from.col[q]));
+    const Index j = a.from.col[q];
+    a.to.col[p] = is_ghost(a.old_columns.n, j) ? to_local(a.new_columns, to_global(a.old_columns, j)) : j;
     copy_block(a.to.val, p, a.from.val, q, a.size);
   }
 }
 
 KERNEL(add_lengths, const Span *row; const Index *list; Index *length;) {
-  atomic_add_index(&a.length[a.list ? a.list[i] : i], length_of(a.row[i]));
+  a.list ? atomic_add_index(&a.length[a.list[i]], length_of(a.row[i])) : (a.length[i] += length_of(a.row[i]));
 }
 
 TEAM_KERNEL(mark_columns, Csr A; uint8_t *used;) {
@@ -38,13 +39,13 @@ TEAM_KERNEL(renumber_columns, Csr A; Numbering old_columns, new_columns;) {
   EACH_ENTRY (t, p, a.A.row[i]) a.A.col[p] = to_local(a.new_columns, to_global(a.old_columns, a.A.col[p]));
 }
 
-TEAM_KERNEL(count_columns, Csr A; Index *count;) {
-  EACH_ENTRY (t, p, a.A.row[i]) atomic_add_index(&a.count[a.A.col[p]], 1);
+TEAM_KERNEL(count_columns, Csr A; Index *count; bool alone;) {
+  EACH_ENTRY (t, p, a.A.row[i]) a.alone ? a.count[a.A.col[p]]++ : atomic_add_index(&a.count[a.A.col[p]], 1);
 }
 
-TEAM_KERNEL(scatter_columns, Csr A, T; Shape block;) {
+TEAM_KERNEL(scatter_columns, Csr A, T; Shape block; bool alone;) {
   EACH_ENTRY (t, p, a.A.row[i]) {
-    Span room = atomic_add(&a.T.row[a.A.col[p]], 1);
+    Span room = a.alone ? a.T.row[a.A.col[p]]++ : atomic_add(&a.T.row[a.A.col[p]], 1);
     Offset q = start_of(room) + length_of(room), size = a.block.rows * a.block.cols;
     a.T.col[q] = i;
     if (size == 1)
@@ -207,13 +208,15 @@ int mat_own_columns(Ctx *c, Mat *A, Space *owners) {
 static Mat *transpose_locally(Ctx *c, const Mat *A) {
   SCOPE(scope, c);
   const Numbering at = A->halo->numbering;
+  const bool alone = !c->gpu && c->threads == 1; /* and so needs no atomics */
   Index *count = GHOSTED_ZEROS(scope, A->halo, Index);
-  LAUNCH_TEAMS(c, count_columns, A->rows, team_width(3 * A->entries, A->rows), A->csr, count);
+  LAUNCH_TEAMS(c, count_columns, A->rows, team_width(3 * A->entries, A->rows), A->csr, count, alone);
   Halo *columns = halo_create(A->space, NULL, 0);
   Mat *T =
       mat_create_for_lengths(A->halo->space, columns, (Shape){A->block.cols, A->block.rows}, count, at.lower, at.upper);
   halo_release(columns);
-  if (T) LAUNCH_TEAMS(c, scatter_columns, A->rows, team_width(3 * A->entries, A->rows), A->csr, T->csr, A->block);
+  if (T)
+    LAUNCH_TEAMS(c, scatter_columns, A->rows, team_width(3 * A->entries, A->rows), A->csr, T->csr, A->block, alone);
   return T;
 }
 

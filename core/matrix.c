@@ -20,9 +20,11 @@ TEAM_KERNEL(rank_entries, Csr from, to; int size; uint8_t *too_long;) {
   if (!t.lane) a.to.row[i] = span;
   if (!t.lane && a.too_long) a.too_long[i] = length > LONGEST_RANKED;
   if (length > LONGEST_RANKED) return;
+  bool in_order = HOST_PASS; /* as one thread leaves a transpose */
+  for (Index k = 1; in_order && k < length; k++) in_order = col[k - 1] <= col[k];
   EACH_LANE (t, k, length) {
-    Index j = col[k], rank = 0;
-    for (Index other = 0; other < length; other++) rank += col[other] < j + (other < k);
+    Index j = col[k], rank = in_order ? k : 0;
+    for (Index other = 0; !in_order && other < length; other++) rank += col[other] < j + (other < k);
     a.to.col[start_of(span) + rank] = j;
     copy_block(a.to.val, start_of(span) + rank, a.from.val, start_of(span) + k, a.size);
   }

@@ -33,8 +33,9 @@ Index select_flagged(Ctx *c, const Index *items, const uint8_t *keep, Index n, I
     mem_read(c, &count, c->partials, sizeof count);
     return count;
   }
-  for (Index k = 0; k < n; k++)
-    if (keep[k]) kept[count++] = items ? items[k] : k;
+  Index end = n; /* so that the last write lands on an item that is kept */
+  while (end && !keep[end - 1]) end--;
+  for (Index k = 0; k < end; k++) kept[count] = items ? items[k] : k, count += keep[k] != 0;
   return count;
 }
 
@@ -59,7 +60,17 @@ void sort_pairs(Ctx *c, const Index *keys, const Index *values, Index n, Index *
 }
 
 Offset sort_unique(Global *items, Offset n) {
-  if (!n) return 0;
+  /* Repeats are mostly near each other, and a small table drops those far faster than the sort would. */
+  enum { RECENT = 2048 };
+  Global recent[RECENT];
+  Offset kept = 0;
+  for (Global k = 0; k < RECENT; k++) recent[k] = k + 1; /* which belongs in another place */
+  for (Offset k = 0; k < n; k++) {
+    const Global item = items[kept] = items[k];
+    kept += recent[(uint64_t)item % RECENT] != item;
+    recent[(uint64_t)item % RECENT] = item;
+  }
+  if (!(n = kept)) return 0;
   qsort(items, n, sizeof *items, ascending);
   Offset count = 1;
   for (Offset k = 1; k < n; k++)

@@ -72,10 +72,10 @@ INLINE void row_compact(Team t, Row *row, Index count) {
   team_wait(t);
   EACH_BATCH (t, k, count) {
     Index col = k < count ? ROW_COL(row, k) : NO_COLUMN;
-    double val = col != NO_COLUMN ? ROW_VAL(row, k) : 0;
+    double val = HOST_PASS || col != NO_COLUMN ? ROW_VAL(row, k) : 0;
     Index at = team_append(t, col != NO_COLUMN, &row->count);
     team_wait(t);
-    if (col != NO_COLUMN) ROW_COL(row, at) = col, ROW_VAL(row, at) = val;
+    if (HOST_PASS || col != NO_COLUMN) ROW_COL(row, at) = col, ROW_VAL(row, at) = val;
   }
   team_wait(t);
 }

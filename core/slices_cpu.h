@@ -87,6 +87,7 @@ INLINE void add_slice(const Real *x, Packed A, Slice slice, Index first, Precisi
   if (!blocks && slice.form == DIAGONALS) {
     for (Offset k = 0; k < slice.width; k++) {
       const Real *along = x + first + table[k];
+      __asm__ volatile(""); /* or GCC merges two turns of this loop, and then fails to vectorise the next */
       EACH_ROW (r) total[r] += stored_value(A.values, start + k * SLICE_ROWS + r, stored) * (along[r] - centre[r]);
     }
     return;

@@ -75,9 +75,9 @@ INLINE void team_wait(Team t) { (void)t; }
 INLINE unsigned team_vote(Team t, bool flag) { return (void)t, flag; }
 INLINE bool any_team(Team t, bool flag) { return (void)t, flag; }
 #define team_read(t, value, from) ((void)(t), (void)(from), (value))
-#define TEAM_SHARED(Type, name, count) Type name[count]
+#define TEAM_SHARED(Type, name, count) Type name[count] = {0}
 
-INLINE int count_bits(unsigned bits) { return bits > 1 ? __builtin_popcount(bits) : (int)bits; }
+INLINE int count_bits(unsigned bits) { return (int)bits; /* of a vote, which has one lane */ }
 INLINE int bit_length(unsigned bits) { return bits ? 32 - __builtin_clz(bits) : 0; }
 INLINE Index atomic_add_index(Index *to, Index value) { return __atomic_fetch_add(to, value, __ATOMIC_RELAXED); }
 INLINE uint64_t atomic_add(uint64_t *to, uint64_t value) { return __atomic_fetch_add(to, value, __ATOMIC_RELAXED); }
@@ -137,6 +137,9 @@ INLINE double real_of(uint64_t bits) {
   memcpy(&value, &bits, sizeof value);
   return value;
 }
+
+/* Or zero, without a branch. */
+INLINE double value_if(bool condition, double value) { return real_of(bits_of(value) & -(uint64_t)condition); }
 
 /* Floor of log2, read from the exponent field. */
 INLINE int exponent_of(double value) { return (int)(bits_of(value) >> 52 & 2047) - 1023; }

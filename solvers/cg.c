@@ -50,7 +50,8 @@ static double step(Solver *s, Correction to) {
   const Vec *z = precondition(cg->M, r, &cg->z, cg->swept, rho);
 
   Coefficient beta = {1, {rho}, {old_rho}};
-  if (cg->steps && (cg->replaced || s->type == &flexible_pcg_type)) { /* z.(r - old r) / old rho */
+  if (cg->steps && (cg->replaced || s->type == &flexible_pcg_type ||
+                    (s->node && cg->M && cg->M->skew))) { /* z.(r - old r) / old rho */
     vec_dot(z, &cg->q, scalar + ZQ);
     beta = (Coefficient){-1, {scalar + ZQ}, {scalar + PQ}};
   }

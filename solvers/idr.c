@@ -45,7 +45,7 @@ static void add_multiple(Vec *to, const Vec *from, double factor) {
 static bool add_direction(Solver *s, Correction to, int k, double *f) {
   Idr *m = s->self;
   Vec *r = &s->residual;
-  double c[MOST_SHADOWS], dots[MOST_SHADOWS];
+  double c[MOST_SHADOWS] = {0}, dots[MOST_SHADOWS];
   for (int i = k; i < m->count; i++) {
     c[i] = f[i];
     for (int j = k; j < i; j++) c[i] -= m->products[i][j] * c[j];

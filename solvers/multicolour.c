@@ -17,7 +17,7 @@ static void compute(Solver *s) {
   factorise(A, s->type == &ilu_type ? ALL_UPDATES : s->type == &dilu_type ? DIAGONAL_UPDATES : NO_UPDATES, &m->factors);
   m->inverse = op_create(s->c, m->factors.inverse, false);
   op_prepare(m->inverse, s->precision, s->precision);
-  m->z = solver_vector(s);
+  m->z = solver_vector(s), s->skew = s->type == &gauss_seidel_type && !m->symmetric;
   if (s->type != &gauss_seidel_type) m->r = solver_vector(s);
 }
 

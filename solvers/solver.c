@@ -69,6 +69,7 @@ static Solver *create(Solver model) {
   if (agree(c) || !s) return s;
   if (s->type->analyse) s->type->analyse(s);
   if (!agree(c) && s->type->compute) s->type->compute(s);
+  if (s->parent) s->parent->skew |= s->skew |= s->type->step != NULL;
   if (s->precision != (s->parent ? s->parent->precision : DOUBLE) && (s->parent || !s->type->step))
     s->b = solver_vector(s), s->x = solver_vector(s);
   agree(c);

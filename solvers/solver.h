@@ -74,6 +74,7 @@ struct Solver {
   Precision precision, entries;
   FirstSweep first_sweep; /* where it begins with one; `x` is not set */
   bool diagonal;          /* that sweep is all that an iteration does */
+  bool skew;              /* it, or a child, is not a fixed symmetric operator for a symmetric matrix */
   Vec residual;           /* of a Krylov method */
   bool wants_residual;    /* it cannot step again without a new one */
   Vec b, x;               /* for a caller whose vectors have another precision */

@@ -126,6 +126,14 @@ TEST(AmgxMethods, EachComponentMustPassWithoutTheScalarNorm) {
   }
 }
 
+TEST(AmgxMethods, PcgTurnsFlexibleForAnUnsymmetricCycleAndSaysSo) {
+  const Sparse A = laplacian(2, 40);
+  const std::string cycle = ", algorithm=AGGREGATION, selector=SIZE_2, presweeps=0, postsweeps=3";
+  Session s(A, "solver=PCG" + cycle);
+  EXPECT_EQ(s.expect_solves(A, random_reals(A.size())), iterations(A, "solver=PCGF" + cycle));
+  EXPECT_TRUE(contains(cairn_get_notes(s), "runs as PCGF"));
+}
+
 TEST(AmgxMethods, AMissingMethodRunsTheNearestAndSaysSo) {
   const Sparse A = laplacian(2, 30);
   for (const char *setting : {"smoother=KPZ_POLYNOMIAL", "smoother=CF_JACOBI", "strength=ALL", "algorithm=ENERGYMIN",

@@ -25,14 +25,13 @@ typedef struct {
 
 /* The largest value, above the point that holds it. Without `search` that is the point's own. */
 INLINE uint64_t largest_near(Team t, Hop hop, Index point, bool search) {
-  uint32_t largest = hop.from[point];
-  Index holder = point;
-  if (search && largest != ROOT)
+  uint64_t largest = (uint64_t)hop.from[point] << 32 | (uint32_t)point;
+  if (search && hop.from[point] != ROOT)
     EACH_ENTRY (t, p, hop.S.row[point]) {
-      Index j = hop.S.col[p];
-      if (hop.from[j] > largest) largest = hop.from[j], holder = j;
+      const uint64_t other = (uint64_t)hop.from[hop.S.col[p]] << 32 | (uint32_t)hop.S.col[p];
+      largest = MAX(largest, other);
     }
-  return team_max_integer(t, (uint64_t)largest << 32 | (uint32_t)holder);
+  return team_max_integer(t, largest);
 }
 
 /* Keys only ever leave, so a point need look round again only once the holder of its largest is out. */
@@ -69,7 +68,8 @@ TEAM_KERNEL(follow_neighbour, Csr S; Numbering numbering; const Global *name; Gl
       Index j = a.S.col[p];
       uint64_t draw = (uint64_t)(((uint32_t)to_global(a.numbering, j) ^ salt) * 0x9e3779b1U | 1) << 32 |
                       (uint32_t)(j + a.numbering.lower);
-      if (draw > best && a.name[j] != UNNAMED) best = draw;
+      draw &= HOST_PASS || draw > best ? -(uint64_t)(a.name[j] != UNNAMED) : 0; /* a CPU would mispredict a test */
+      best = MAX(best, draw);
     }
   best = team_max_integer(t, best);
   if (!t.lane) a.followed[i] = best ? a.name[(Index)(uint32_t)best - a.numbering.lower] : name;

@@ -11,8 +11,11 @@ ROW_BUILDER(smoothed_rows, Strength s; const Index *aggregate; double damping; T
   EACH_BATCH (t, k, length_of(span)) {
     Offset p = start_of(span) + k;
     bool strong = k < length_of(span) && is_strong(a.s, i, p, diagonal, cut);
-    Index col = strong ? a.aggregate[a.s.A.col[p]] : NOT_COARSE;
-    double value = strong ? a.s.A.val[p] : 0;
+    /* On a CPU it is faster to add a zero than to guess whether an entry counts. */
+    const Index col = HOST_PASS ? a.aggregate[strong ? a.s.A.col[p] : i]
+                      : strong  ? a.aggregate[a.s.A.col[p]]
+                                : NOT_COARSE;
+    const double value = HOST_PASS || strong ? value_if(strong, a.s.A.val[p]) : 0;
     fixed_add(&fixed, value);
     row_add_each(t, row, col != NOT_COARSE, col, value);
   }
