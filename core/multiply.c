@@ -28,32 +28,48 @@ typedef struct {
   Shape left, right;
 } Factors;
 
-/* Adds each block of A times a row of B to the row of C = A B. On a GPU a lane takes one column of one block. */
-INLINE void add_block_rows(Shape left, Shape right, Factors f, Index i, Team t) {
-  const Shape result = {left.rows, right.cols};
-  const int run = HOST_PASS ? right.cols : 1, parts = right.cols / run;
-  const Span span = f.C.row[i];
-  EACH_LANE (t, k, length_of(span) * result.rows * result.cols) block_row(f.C, result, start_of(span), 0)[k] = 0;
-  EACH_ENTRY (team_of(1), p, f.A.row[i]) {
-    const Span terms = f.B.row[f.A.col[p]];
-    team_wait(t);
-    EACH_LANE (t, k, length_of(terms) * parts) {
-      const Offset q = start_of(terms) + k / parts;
-      double *__restrict__ to = block_row(f.C, result, find_entry(f.C.col, span, f.B.col[q]), 0) + k % parts;
-      const double *__restrict__ weights = block_row(f.A, left, p, 0), *__restrict__ from =
-                                                                           block_row(f.B, right, q, 0) + k % parts;
-      for (int r = 0; r < left.rows; r++)
-        for (int e = 0; e < run; e++) {
-          double sum = to[r * result.cols + e];
-          for (int inner = 0; inner < left.cols; inner++)
-            sum += weights[r * left.cols + inner] * from[inner * right.cols + e];
-          to[r * result.cols + e] = sum;
-        }
-    }
-  }
+/* `columns` columns of to += weights * from, where `to` has that many and `from` has `stride`. */
+INLINE void add_block_product(Shape left, int columns, int stride, const double *weights, const double *from,
+                              double *__restrict__ to) {
+  for (int r = 0; r < left.rows; r++)
+    for (int inner = 0; inner < left.cols; inner++)
+      for (int e = 0; e < columns; e++)
+        to[r * columns + e] += weights[r * left.cols + inner] * from[inner * stride + e];
 }
 
-/* The shapes of a solid's hierarchy are compiled without their loops. The team is a whole warp, so it may loop freely.
+/* Row i of C = A B, with B's rows sorted. A CPU adds each term to its place. On a GPU a lane keeps one column of one
+ * block in registers, and searches for its terms. */
+INLINE void add_block_rows(Shape left, Shape right, Factors f, Index i, Team t) {
+  const Shape result = {left.rows, right.cols};
+  const Span span = f.C.row[i], inner = f.A.row[i];
+#if HOST_PASS
+  memset(block_row(f.C, result, start_of(span), 0), 0, sizeof(double) * length_of(span) * result.rows * result.cols);
+  EACH_ENTRY (t, p, inner) {
+    Offset to = start_of(span);
+    EACH_ENTRY (t, q, f.B.row[f.A.col[p]]) {
+      to = find_entry(f.C.col, span_of(to, (Index)(start_of(span) + length_of(span) - to)), f.B.col[q]);
+      add_block_product(left, right.cols, right.cols, block_row(f.A, left, p, 0), block_row(f.B, right, q, 0),
+                        block_row(f.C, result, to, 0));
+    }
+  }
+#else
+  EACH_LANE (t, k, length_of(span) * result.cols) {
+    const Offset to = start_of(span) + k / result.cols, end = start_of(inner) + length_of(inner);
+    double sum[MAX_BLOCK_SIZE];
+    for (int r = 0; r < result.rows; r++) sum[r] = 0;
+    for (Offset p = start_of(inner), q = -1; p < end; p++) {
+      while (p < end && (q = find_entry(f.B.col, f.B.row[f.A.col[p]], f.C.col[to])) < 0)
+        p++; /* apart, to then add together */
+      if (q >= 0)
+        add_block_product(left, 1, right.cols, block_row(f.A, left, p, 0),
+                          block_row(f.B, right, q, 0) + k % result.cols, sum);
+    }
+    for (int r = 0; r < result.rows; r++) block_row(f.C, result, to, r)[k % result.cols] = sum[r];
+  }
+#endif
+}
+
+/* The shapes of a solid's hierarchy are compiled without their loops.
  */
 TEAM_KERNEL(multiply_blocks, Factors f;) {
 #define IF_SHAPES(m, k, n) \
@@ -70,7 +86,9 @@ static Mat *block_product(Ctx *c, const Mat *A, const Mat *B) {
   Recipe recipe = {A->space, B->halo, .sorted = true, .natural_width = mat_team(A), .pattern = true};
   HELD Mat *pattern = BUILD_ROWS(join_patterns, &recipe, A->csr, B->csr);
   Mat *C = mat_with_pattern(c, pattern, (Shape){A->block.rows, B->block.cols});
-  if (C) LAUNCH_TEAMS(c, multiply_blocks, C->rows, MAX_TEAM, {A->csr, B->csr, C->csr, A->block, B->block});
+  if (C)
+    LAUNCH_TEAMS(c, multiply_blocks, C->rows, team_width(C->entries * C->block.cols, C->rows),
+                 {A->csr, B->csr, C->csr, A->block, B->block});
   return C;
 }
 
