@@ -98,8 +98,8 @@ bool find_more_null_space(cairn_solver *s) {
   if (s->searched || rule_of(s) != FIND_NULL_SPACE || s->companions[NULL_SPACE].columns) return false;
   s->searched = true;
   if (A->symmetric) {
-    HELD Mat *pieces = is_scalar(A->block) ? connected_pieces(A) : NULL;
-    return pieces && null_space_take_pieces(&s->null, A, pieces);
+    HELD Mat *scalar = mat_unblocked(s->c, A), *pieces = scalar ? connected_pieces(scalar) : NULL;
+    return pieces && null_space_take_pieces(&s->null, scalar, pieces);
   }
   HELD_VEC Vec constant = ones(A);
   if (s->null.count || !is_null_for_transpose(A, &constant)) return false;

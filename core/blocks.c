@@ -38,7 +38,7 @@ ROW_BUILDER(join_node_rows, Interleaved from;) {
       Index j = a.from.A.col[start_of(rows[r]) + k];
       if (r && k < length_of(rows[0]) && model[k] == j) continue;
       Index node = node_of_column(a.from, j, &within);
-      if (r || !within || !k || model[k - 1] != j - 1) row_mark(t, row, node);
+      if (r || !within || !k || model[k - 1] != j - 1 || is_ghost(a.from.unknowns.n, j)) row_mark(t, row, node);
     }
 }
 

@@ -214,12 +214,21 @@ TEST_F(Api, ShuffledAndSplitEntriesMatchTheTidyMatrix) {
 }
 
 TEST_F(Api, SurvivesAFailedAllocationOnOneRank) {
-  Arrays arrays(A, share(256));
-  const cairn_csr csr = arrays.csr();
-  const int stride = ranks() > 1 || c->gpu ? 7 : 1;
-  for (const char *config :
-       {"max_coarse_rows=30",
-        "solver=GMRES, selector=HMIS, aggressive_levels=1, smoother=CHEBYSHEV, max_coarse_rows=30"}) {
+  const Range nodes = share(128), mine = {2 * nodes.first, 2 * nodes.end};
+  Arrays arrays(A, mine);
+  cairn_csr csr = arrays.csr();
+  const char *asked = getenv("CAIRN_ALLOCATION_STRIDE");
+  const int stride = asked ? std::stoi(asked) : ranks() > 1 || c->gpu ? 23 : 3;
+  for (auto [config, block_size] :
+       {std::pair{"max_coarse_rows=30", 1},
+        {"solver=GMRES, selector=HMIS, aggressive_levels=1, smoother=CHEBYSHEV, max_coarse_rows=30", 1},
+        {"solver=IDR, interpolator=D1, smoother=MULTICOLOR_ILU, ilu_sparsity_level=1, scaling=BLOCK_DIAGONAL", 2},
+        {"solver=PCG, algorithm=SMOOTHED_AGGREGATION, smoother=BLOCK_JACOBI, scaling=BINORMALIZATION, norm=L1_SCALED",
+         2},
+        {"solver=PCGF, algorithm=AGGREGATION, selector=SIZE_4, smoother=GS, cycle=CG, error_scaling=3, "
+         "max_coarse_rows=30, use_scalar_norm=0",
+         2}}) {
+    csr.unknowns_per_node = block_size;
     int failures = 0;
     for (int k = 1;; k += stride, failures++) {
       SCOPED_TRACE(std::string(config) + ": allocation " + std::to_string(k));

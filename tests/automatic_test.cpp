@@ -18,7 +18,7 @@ int iterations_for(const Sparse &A, const Reals &exact) {
   return iterations;
 }
 
-TEST(Automatic, IterationsHardlyGrowWithTheMesh) {
+TEST(Large, IterationsHardlyGrowWithTheMesh) {
   if (ranks() > 1) GTEST_SKIP() << "every rank would build these large matrices";
   for (auto [dimensions, coarse, fine] : {std::array{2, 64, 1024}, {3, 16, 128}})
     for (double jump : {1., 1e6}) {
@@ -94,14 +94,17 @@ class Beam : public testing::Test {
   }
 };
 
-TEST_F(Beam, IterationsStayFlat) {
+TEST_F(Beam, CoordinatesAndModesAgree) {
   const int first = solve(clamped_beam(32, 8), false);
   EXPECT_LE(first, 25);
   EXPECT_NEAR(solve(clamped_beam(32, 8), true), first, 1);
+}
+
+TEST_F(Beam, LargeOnesTakeFewMoreIterations) {
+  if (ranks() > 1) GTEST_SKIP() << "every rank would build these large matrices";
+  const int first = solve(clamped_beam(32, 8), false);
   EXPECT_LE(solve(clamped_beam(64, 16), false), 1.3 * first);
-  if (ranks() == 1) {
-    EXPECT_LE(solve(clamped_beam(128, 32), false), 1.5 * first);
-  }
+  EXPECT_LE(solve(clamped_beam(128, 32), false), 1.5 * first);
 }
 
 TEST_F(Beam, NodesMayHaveUnequalSizes) {
