@@ -120,11 +120,11 @@ static void choose_fast_cycle(cairn_solver *s, Kind kind, bool may_aggregate) {
     aggregate_by_constants(s, kind);
   else if (kind == DEFINITE) /* Stretched elements give a weak direction entries up to half as large as the strong. */
     SET(AMG "strength_threshold=0.6, " TWO_SWEEPS);
-  else if (kind == DIFFUSION || is_large(A) || has_hubs(A))
+  else if (is_near_m_matrix(A) || is_large(A) || has_hubs(A))
     SET(AMG "aggressive_levels=1, " AMG "strength_threshold=%g", aggressive_threshold(kind));
-  else if (!is_near_m_matrix(A))
+  else
     SET(TWO_SWEEPS);
-  if (kind == TRANSPORT && is_large(A)) SET(AMG "interp_max_elements=3, " MORE_SWEEPS_BELOW);
+  if (kind == TRANSPORT && (is_near_m_matrix(A) || is_large(A))) SET(AMG "interp_max_elements=3, " MORE_SWEEPS_BELOW);
 }
 
 static void choose_strong_cycle(cairn_solver *s, Kind kind, bool may_aggregate) {

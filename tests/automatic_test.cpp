@@ -53,7 +53,7 @@ TEST(Automatic, UpwindIterationsGrowSlowlyAtAnyPecletNumber) {
     for (double peclet : {0.1, 10., 1e4}) {
       const Sparse coarse = advection(48, peclet, vortex), fine = advection(192, peclet, vortex);
       const int few = Session(coarse).expect_solves(coarse, random_reals(coarse.size()));
-      EXPECT_LE(Session(fine).expect_solves(fine, random_reals(fine.size())), std::min(2 * few + 2, 30)) << peclet;
+      EXPECT_LE(Session(fine).expect_solves(fine, random_reals(fine.size())), 2 * few) << peclet;
     }
 }
 
