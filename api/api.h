@@ -6,9 +6,12 @@
 
 C_LINKAGE_BEGIN
 
+typedef struct Given Given; /* a copy of the caller's arrays, kept only for dumps */
+
 struct cairn_matrix {
   Ctx *c;
   Mat *A;
+  Given *given;
 };
 
 /* Grows as it is written. */
@@ -21,6 +24,16 @@ void text_add(Text *text, const char *format, ...) __attribute__((format(printf,
 void text_clear(Text *text);
 
 typedef enum { COORDINATES, NEAR_NULL_SPACE, NULL_SPACE, COMPANIONS } Companion;
+
+typedef enum { CALL_SETUP, CALL_SOLVE, CALL_SOLVE_FROM_ZERO, CALL_PRECONDITION, CALLS } Call;
+
+typedef struct {
+  bool on, failures_only;
+  bool announced; /* on standard error, because the environment asked for them */
+  char *folder;   /* on rank 0 */
+  Given *A, *approximation;
+  bool reused_prolongators, application_saved; /* of this setup */
+} Dumping;
 
 struct cairn_solver {
   Ctx *c;
@@ -53,6 +66,7 @@ struct cairn_solver {
   void *printer_user;
   cairn_monitor *monitor;
   void *monitor_user;
+  Dumping dump;
 };
 
 extern const Registry registry;
@@ -94,6 +108,21 @@ int next_attempt(const cairn_solver *s);
 bool escalate(cairn_solver *s);
 /* Makes the solver's error say why its solve failed, and returns the status. */
 int explain_failure(cairn_solver *s);
+
+/* Collective. Whether CAIRN_DUMP is set. */
+bool environment_dumps(Ctx *c);
+/* Collective. After an import that succeeded, replaces *kept by a copy of the arrays if it is `wanted`, else by NULL.
+ */
+void keep_given(Ctx *c, Given **kept, const cairn_csr *A, bool wanted);
+/* These two take NULL. */
+Given *given_retain(Given *given);
+void given_release(Ctx *c, Given *given);
+/* Collective. Follows CAIRN_DUMP. */
+void dump_start(cairn_solver *s);
+void dump_stop(cairn_solver *s);
+void dump_hold(cairn_solver *s, Given *A, Given *approximation);
+/* Collective. Makes the public call, and saves it if that is wanted. */
+int dump_call(cairn_solver *s, Call call, const double *b, double *x);
 
 void print_setup(cairn_solver *s);
 void print_solve(cairn_solver *s);

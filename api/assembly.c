@@ -132,7 +132,7 @@ static Merged merge(Scope *scope, const cairn_assembly *assembly, const cairn_pa
 }
 
 /* Collective. */
-static Mat *import_parts(const cairn_assembly *assembly, const cairn_parts *A) {
+static Mat *import_parts(cairn_assembly *assembly, const cairn_parts *A) {
   Ctx *c = assembly->matrix.c;
   SCOPE(scope, c);
   cairn_csr csr = {.rows = A->rows, .block_size = A->block_size, .partition = A->partition};
@@ -143,7 +143,9 @@ static Mat *import_parts(const cairn_assembly *assembly, const cairn_parts *A) {
     csr.offsets = A->offsets, csr.columns = A->columns, csr.columns64 = A->columns64;
     csr.values = A->single ? NULL : A->values, csr.values32 = A->single ? A->values : NULL;
   }
-  return agree(c) ? NULL : mat_import(c, &csr);
+  Mat *imported = agree(c) ? NULL : mat_import(c, &csr);
+  if (imported) keep_given(c, &assembly->matrix.given, &csr, environment_dumps(c));
+  return imported;
 }
 
 /* It reads no array but the end of the offsets, since the other lengths rest on that. */
@@ -259,6 +261,7 @@ static void assemble(cairn_assembly *assembly, const cairn_parts *given) {
 static void assembly_free(Ctx *c, cairn_assembly *assembly) {
   if (!assembly) return;
   mat_release(assembly->matrix.A);
+  given_release(c, assembly->matrix.given);
   free_arrays(c, &assembly->parts);
   mem_free(c, (void *)assembly->parts.partition);
   mem_free(c, assembly->numbers);

@@ -89,6 +89,7 @@ int cairn_matrix_create(cairn_matrix **matrix, cairn_context *c, const cairn_csr
   Mat *A = mat_import(c, given);
   if (A && *matrix) {
     **matrix = (cairn_matrix){c, A};
+    keep_given(c, &(*matrix)->given, given, environment_dumps(c));
     c->references++;
   } else {
     mem_free(c, *matrix);
@@ -102,6 +103,7 @@ void cairn_matrix_release(cairn_matrix *matrix) {
   Ctx *c = matrix->c;
   context_enter(c);
   mat_release(matrix->A);
+  given_release(c, matrix->given);
   mem_free(c, matrix);
   context_leave(c);
   cairn_context_release(c);

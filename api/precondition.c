@@ -40,6 +40,7 @@ static void precondition_arrays(cairn_solver *s, const double *b, double *x) {
 
 int cairn_precondition(cairn_solver *s, const double *b, double *x) {
   if (!s) return CAIRN_ERROR_ARGUMENT;
+  if (s->dump.on) return dump_call(s, CALL_PRECONDITION, b, x);
   solver_enter(s, "solve");
   if (s->A && s->A->rows && (!b || !x))
     fail(s->c, CAIRN_ERROR_ARGUMENT, "%s is NULL on rank %d", b ? "x" : "b", s->c->rank);

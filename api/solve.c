@@ -99,6 +99,7 @@ static bool is_success(const cairn_solver *s) {
 
 static int solve_and_judge(cairn_solver *s, const double *b, double *x, bool zero_guess) {
   if (!s) return CAIRN_ERROR_ARGUMENT;
+  if (s->dump.on) return dump_call(s, zero_guess ? CALL_SOLVE_FROM_ZERO : CALL_SOLVE, b, x);
   solver_enter(s, "solve");
   cairn_result *result = &s->result;
   result->status = CAIRN_NOT_SOLVED, result->iterations = 0, result->history = NULL;

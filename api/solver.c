@@ -144,6 +144,7 @@ int cairn_create_in(cairn_solver **solver, cairn_context *c, const char *config)
   s->c = c, c->references++;
   s->result.status = CAIRN_NOT_SOLVED;
   if (!error) configure(s, config, NULL, CAIRN_DIALECT_DETECT);
+  if (!agree(c)) dump_start(s);
   return solver_leave(s);
 }
 
@@ -177,6 +178,7 @@ void cairn_destroy(cairn_solver *s) {
   mat_release(s->A);
   for (int k = 0; k < COMPANIONS; k++) vec_free(&s->companions[k]);
   mem_free(s->c, s->record.history);
+  dump_stop(s);
   context_leave(s->c);
   cairn_context_release(s->c);
   node_free(s->asked);
@@ -212,6 +214,7 @@ int cairn_set_a(cairn_solver *s, const cairn_csr *given) {
   Mat *A = mat_import(s->c, given);
   if (A) adopt(s, A, A), s->result.setup_seconds = wall_seconds() - start;
   mat_release(A);
+  if (A) dump_hold(s, NULL, NULL), keep_given(s->c, &s->dump.A, given, s->dump.on);
   return solver_leave(s);
 }
 
@@ -226,7 +229,7 @@ int cairn_set_matrix(cairn_solver *s, cairn_matrix *A, cairn_matrix *approximati
     fail(c, CAIRN_ERROR_ARGUMENT, "the matrix belongs to another context than the solver");
   else if (own_unknowns(A->A) != own_unknowns(approximation->A))
     fail(c, CAIRN_ERROR_ARGUMENT, "the two matrices have different rows on rank %d", c->rank);
-  if (!agree(c) && A) adopt(s, A->A, approximation->A);
+  if (!agree(c) && A) adopt(s, A->A, approximation->A), dump_hold(s, A->given, approximation->given);
   return solver_leave(s);
 }
 
@@ -270,6 +273,7 @@ int ensure_setup(cairn_solver *s) {
   const char *stage = c->profile ? c->profile->stage : NULL;
   if (c->profile) c->profile->stage = "setup";
   double start = wall_seconds();
+  s->dump.reused_prolongators = *s->kept, s->dump.application_saved = false;
   find_modes(s);
   if (!agree(c)) s->tree = choose_tree(s);
   if (!agree(c) && s->tree) find_null_space(s);
@@ -302,6 +306,7 @@ int ensure_setup(cairn_solver *s) {
 
 int cairn_setup(cairn_solver *s) {
   if (!s) return CAIRN_ERROR_ARGUMENT;
+  if (s->dump.on) return dump_call(s, CALL_SETUP, NULL, NULL);
   solver_enter(s, "setup");
   ensure_setup(s);
   return solver_leave(s);

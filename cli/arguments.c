@@ -15,6 +15,7 @@ static const char usage[] =
     "  cairn options [NAME]         list the methods and parameters, or explain one\n"
     "  cairn options --explain FILE the tree that a configuration means, and its settings with no effect\n"
     "  cairn convert MATRIX OUT     write a system in the format of OUT: .mtx, .bin (AmgX) or .petsc, and .gz\n"
+    "  cairn replay DUMP [FLAGS]    repeat a call that CAIRN_DUMP=FOLDER saved, and compare the two runs\n"
     "  cairn --help | --version\n"
     "\n"
     "MATRIX is a Matrix Market, AmgX or PETSc file, plain or gzip, or gallery:NAME[:SIDE].\n"
@@ -89,7 +90,7 @@ static const struct option flags[] = {{"output", required_argument, NULL, FLAG_O
                                       {0}};
 
 /* In the order of their enumerations. */
-static const char *const commands[] = {"", "solve", "info", "options", "convert", NULL};
+static const char *const commands[] = {"", "solve", "info", "options", "convert", "replay", NULL};
 static const char *const dialects[] = {"auto", "cairn", "amgx", NULL};
 static const char *const devices[] = {"auto", "cpu", "gpu", NULL};
 
@@ -118,7 +119,7 @@ static void check_tolerance(App *app, const char *word) {
 static void take_operand(App *app, const char *word) {
   Arguments *a = &app->arguments;
   if (!a->command) {
-    a->command = (Command)choose(app, word, commands, "the command is solve, info, options or convert");
+    a->command = (Command)choose(app, word, commands, "the command is solve, info, options, convert or replay");
   } else if (!a->operand) {
     a->operand = word;
   } else if (a->command == COMMAND_CONVERT && !a->target) {
@@ -166,8 +167,13 @@ static bool takes_flag(Command command, int flag) {
     case FLAG_VERSION: return true;
     case FLAG_EXPLAIN: return command == COMMAND_OPTIONS;
     case FLAG_FORMAT: return command == COMMAND_CONVERT;
-    case FLAG_DIALECT: return command == COMMAND_SOLVE || command == COMMAND_OPTIONS;
-    case FLAG_BLOCK_SIZE:
+    case FLAG_CONFIG:
+    case FLAG_SET:
+    case FLAG_RTOL:
+    case FLAG_MAX_ITERS:
+    case FLAG_PROFILE: return command == COMMAND_SOLVE || command == COMMAND_REPLAY;
+    case FLAG_DIALECT: return takes_flag(command, FLAG_CONFIG) || command == COMMAND_OPTIONS;
+    case FLAG_BLOCK_SIZE: return command != COMMAND_OPTIONS && command != COMMAND_REPLAY;
     case FLAG_DEVICE: return command != COMMAND_OPTIONS;
     default: return command == COMMAND_SOLVE;
   }

@@ -8,7 +8,7 @@
 
 enum { EXIT_OK, EXIT_NOT_CONVERGED, EXIT_ERROR };
 
-typedef enum { COMMAND_NONE, COMMAND_SOLVE, COMMAND_INFO, COMMAND_OPTIONS, COMMAND_CONVERT } Command;
+typedef enum { COMMAND_NONE, COMMAND_SOLVE, COMMAND_INFO, COMMAND_OPTIONS, COMMAND_CONVERT, COMMAND_REPLAY } Command;
 
 typedef struct {
   const char **items;
@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
   Command command;
-  const char *operand; /* MATRIX or NAME */
+  const char *operand; /* MATRIX, NAME or DUMP */
   const char *target;  /* of a conversion */
   const char *explain;
   cairn_format format;
@@ -82,6 +82,7 @@ Text in_byte_units(double bytes);
 /* load.c */
 /* Turns the result of a call on the context into an exit status. */
 int check_context(App *app, int result);
+int start_context_with(App *app, const cairn_context_options *options);
 int start_context(App *app);
 int load_system(App *app, int64_t coordinate_rows, cairn_system **system);
 bool is_complex(const cairn_system *system);
@@ -99,6 +100,9 @@ int run_convert(App *app);
 
 /* solve.c */
 int run_solve(App *app);
+
+/* replay.c */
+int run_replay(App *app);
 
 /* report.c */
 /* Collective. */

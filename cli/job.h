@@ -22,6 +22,9 @@ typedef struct {
 
 /* solve.c */
 int check_solver(Job *job, int result);
+int create_solver(Job *job);
+/* Adds the files and settings of the command line. */
+int configure_solver(Job *job);
 /* Configures `start` followed by `value`. Does nothing without a value. */
 int apply_flag(Job *job, const char *flag, const char *start, const char *value);
 

@@ -8,10 +8,13 @@ int check_context(App *app, int result) {
   return result ? complain(app, "%s", cairn_context_message(app->context)) : EXIT_OK;
 }
 
-int start_context(App *app) {
+int start_context_with(App *app, const cairn_context_options *options) {
   app->on_terminal = ranks_max(app->rank == 0 && isatty(STDERR_FILENO));
-  return check_context(app,
-                       ranks_create_context(&app->context, &(cairn_context_options){.device = app->arguments.device}));
+  return check_context(app, ranks_create_context(&app->context, options));
+}
+
+int start_context(App *app) {
+  return start_context_with(app, &(cairn_context_options){.device = app->arguments.device});
 }
 
 static void show_reading(void *user, int64_t bytes_read, int64_t file_bytes) {

@@ -12,6 +12,7 @@ static int run(App *app) {
     case COMMAND_INFO: return run_info(app);
     case COMMAND_OPTIONS: return run_options(app);
     case COMMAND_CONVERT: return run_convert(app);
+    case COMMAND_REPLAY: return run_replay(app);
     default: return complain(app, "no command given; try 'cairn solve gallery:poisson7' or 'cairn --help'");
   }
 }

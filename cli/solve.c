@@ -31,12 +31,16 @@ int apply_flag(Job *job, const char *flag, const char *start, const char *value)
   return status;
 }
 
-static int create_solver(Job *job) {
+int create_solver(Job *job) {
   App *app = job->app;
-  const Arguments *a = &app->arguments;
   if (check_solver(job, cairn_create_in(&job->solver, app->context, NULL))) return EXIT_ERROR;
   cairn_set_printer(job->solver, print_for_solver, app);
   if (app->on_terminal) cairn_set_monitor(job->solver, show_solver_progress, app);
+  return EXIT_OK;
+}
+
+int configure_solver(Job *job) {
+  const Arguments *a = &job->app->arguments;
   for (int k = 0; k < a->configs.count; k++)
     if (check_solver(job, cairn_configure_file(job->solver, a->configs.items[k], a->dialect))) return EXIT_ERROR;
   if (apply_flag(job, "--profile", "profile=", a->profile ? "1" : NULL)) return EXIT_ERROR;
@@ -166,8 +170,8 @@ static int solve(Job *job) {
 int run_solve(App *app) {
   if (!app->arguments.operand) return complain(app, "solve needs a matrix: a file, or one such as gallery:poisson7:50");
   Job job = {.app = app};
-  bool failed = start_context(app) || create_solver(&job) || read_coordinates(&job) || load_matrix(&job) ||
-                attach_companions(&job) || make_rhs(&job) || make_guess(&job);
+  bool failed = start_context(app) || create_solver(&job) || configure_solver(&job) || read_coordinates(&job) ||
+                load_matrix(&job) || attach_companions(&job) || make_rhs(&job) || make_guess(&job);
   int status = failed ? EXIT_ERROR : solve(&job);
   free(job.coordinates.values);
   free(job.owners);

@@ -130,6 +130,13 @@ typedef struct {
 typedef int cairn_monitor(void *user, const cairn_progress *progress);
 CAIRN_API void cairn_set_monitor(cairn_solver *solver, cairn_monitor *monitor, void *user);
 
+typedef enum { CAIRN_DUMP_ALWAYS = 0, CAIRN_DUMP_FAILURES } cairn_dump_when;
+/* Collective; only rank 0's arguments count. Saves each later solve, or each call that fails, in a new subfolder of
+ * `folder`, for `cairn replay`; NULL ends that. It overrides the environment's CAIRN_DUMP and CAIRN_DUMP_WHEN. The
+ * notes say where a call was saved, or why it was not. Before cairn_set_a, it also keeps that call's arrays as given.
+ */
+CAIRN_API int cairn_set_dump(cairn_solver *solver, const char *folder, cairn_dump_when when);
+
 /* ---- Results: not collective, the same on all ranks. Pointers stay valid until the solver's next collective call. */
 
 typedef struct {

@@ -118,6 +118,44 @@ typedef enum { CAIRN_TO_OWNERS, CAIRN_TO_RUNS } cairn_move;
 CAIRN_API int cairn_partition_move(cairn_context *context, const int32_t *owners, int64_t run, int width,
                                    cairn_move way, const double *from, double *to);
 
+/* A call that cairn_set_dump or CAIRN_DUMP saved. The library makes it and owns its strings. */
+typedef struct {
+  const char *path;
+  const char *version; /* of the Cairn that wrote it */
+  const char *call;    /* "solve", "solve_from_zero", "setup" or "precondition" */
+  int64_t rows;        /* scalar */
+  int ranks, threads;
+  cairn_device device;
+  int code; /* that the call returned */
+  const char *message, *status;
+  int iterations;
+  double relative_residual; /* NaN if no solve finished */
+  int reused_prolongators;  /* of an earlier matrix, which a replay cannot do */
+} cairn_dump;
+
+typedef struct {
+  int repeated;                  /* the call was made; if not, the rest is not set */
+  int same_outcome;              /* the code and the status */
+  int first_different_level;     /* -1 if the hierarchies are the same, bit for bit */
+  int first_different_iteration; /* likewise for the residuals */
+  double history_difference;     /* the largest relative one, over the iterations that both runs made */
+  double x_difference;           /* the largest, over the largest entry; NaN unless both runs gave an x */
+  int64_t nonzeros;              /* of A */
+  int64_t reserved[4];
+} cairn_comparison;
+
+/* Collective. Opens a dump, or the newest in a folder of them. Unlike other files, every rank reads it. *dump is NULL
+ * after a failure, and may serve any context. */
+CAIRN_API int cairn_dump_open(cairn_dump **dump, cairn_context *context, const char *path);
+/* Takes NULL. */
+CAIRN_API void cairn_dump_close(cairn_dump *dump);
+/* Collective. Replaces the solver's configuration by the dump's. */
+CAIRN_API int cairn_dump_configure(const cairn_dump *dump, cairn_solver *solver);
+/* Collective. Gives the solver the dump's matrices and vectors, repeats the call, and returns its code. With
+ * `as_dumped` it starts from what earlier solves had taught AUTO, and stops where the caller's monitor did. */
+CAIRN_API int cairn_dump_replay(const cairn_dump *dump, cairn_solver *solver, int as_dumped,
+                                cairn_comparison *comparison);
+
 /* The tree that a solver's configuration means, for people to read, with the settings that have no effect. The caller
  * frees it with free(). */
 CAIRN_API char *cairn_explain_config(const cairn_solver *solver);

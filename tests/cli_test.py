@@ -30,7 +30,9 @@ needs_data = unittest.skipUnless(FORMATS.is_dir(), f"{FORMATS} is missing")
 needs_mpi = unittest.skipUnless(MPIEXEC, "built without MPI")
 
 
-class CommandLine(unittest.TestCase):
+class InFolder(unittest.TestCase):
+    """Runs the program in a temporary folder."""
+
     def setUp(self) -> None:
         folder = tempfile.TemporaryDirectory(prefix="cairn cli ")
         self.addCleanup(folder.cleanup)
@@ -56,6 +58,8 @@ class CommandLine(unittest.TestCase):
     def assert_close(self, values: list[float], expected: list[float]) -> None:
         self.assertLess(max(abs(a - b) for a, b in zip(values, expected, strict=True)), 1e-6)
 
+
+class CommandLine(InFolder):
     def test_help_version_and_build(self) -> None:
         self.assertRegex(self.cairn("--help")[0], r"(?s)cairn solve MATRIX.*poisson7")
         self.assertEqual(self.cairn("--version")[0], f"cairn {self.report('--version')['version']}\n")
