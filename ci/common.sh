@@ -39,6 +39,19 @@ END
 # PETSc is a large download, which the demo does without.
 prepare_petsc() { [[ -n ${PETSC_DIR:-} || ${CAIRN_PETSC:-} == OFF ]] || install_packages petsc-dev; }
 
+# The Fortran compiler, and a Python in build/ with the libraries that the package's tests use.
+prepare_bindings() {
+  local python=$PWD/build/python/bin/python
+  install_packages gfortran python3-venv || return
+  if [[ ! -e build/python/ready ]]; then
+    python3 -m venv build/python &&
+      "$python" -m pip install --quiet --disable-pip-version-check --no-compile --retries 1 scipy matplotlib mpi4py &&
+      touch build/python/ready || return
+  fi
+  binding_options=("-DPython3_EXECUTABLE=$python")
+}
+binding_options=()
+
 # configure FOLDER [CMAKE OPTION]...
 configure() {
   install_packages build-essential cmake ninja-build pkg-config python3 \
@@ -49,7 +62,7 @@ configure() {
 
 configure_build() {
   prepare_cuda
-  configure build -DCAIRN_TESTS=ON ${CAIRN_WERROR:+"-DCAIRN_WERROR=$CAIRN_WERROR"}
+  configure build -DCAIRN_TESTS=ON ${CAIRN_WERROR:+"-DCAIRN_WERROR=$CAIRN_WERROR"} "${binding_options[@]}"
 }
 
 # compile FOLDER [CMAKE OPTION]...

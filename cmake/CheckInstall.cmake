@@ -41,6 +41,13 @@ file(WRITE ${scratch}/amgx.c "#include <amgx_c.h>\nint main(void) { return AMGX_
 run(${CC} amgx.c -I${amgx}/include -L${amgx}/lib -lamgxsh -Wl,-rpath,${amgx}/lib -o amgx-client)
 run(./amgx-client)
 
+if(EXISTS ${libraries}/libcairn_fortran.a)
+  run(${CMAKE_COMMAND} -S examples/fortran -B with-fortran -G ${GENERATOR} -DCMAKE_PREFIX_PATH=${prefix}
+      -DCMAKE_Fortran_COMPILER=${FC} -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON)
+  run(${CMAKE_COMMAND} --build with-fortran)
+  run(with-fortran/fortran_poisson)
+endif()
+
 if(EXISTS ${libraries}/libcairnpetsc.so)
   require_exports(${libraries}/libcairnpetsc.so "(cairn_|PetscDLLibraryRegister_)")
   run(${CMAKE_COMMAND} -S examples/petsc -B with-petsc -G ${GENERATOR} -DCMAKE_PREFIX_PATH=${prefix}

@@ -48,6 +48,12 @@ if(Cairn_WITH_MPI)
 endif()
 
 add_subdirectory(amgx)
+if(Cairn_WITH_FORTRAN)
+  add_subdirectory(fortran)
+endif()
+if(NOT CAIRN_SANITIZE) # Python cannot load a sanitized library
+  add_subdirectory(python)
+endif()
 
 file(GLOB scripts CONFIGURE_DEPENDS *_test.py)
 foreach(script ${scripts})
@@ -59,7 +65,7 @@ endforeach()
 # An ordinary program cannot link a sanitized library.
 if(NOT CAIRN_SANITIZE)
   add_test(NAME install COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DLIBDIR=${CMAKE_INSTALL_LIBDIR}
-    -DCC=${CMAKE_C_COMPILER} -DNM=${CMAKE_NM} -DGENERATOR=${CMAKE_GENERATOR}
+    -DCC=${CMAKE_C_COMPILER} -DFC=${CMAKE_Fortran_COMPILER} -DNM=${CMAKE_NM} -DGENERATOR=${CMAKE_GENERATOR}
     -P ${PROJECT_SOURCE_DIR}/cmake/CheckInstall.cmake)
   set_tests_properties(install PROPERTIES ENVIRONMENT "CAIRN_DEVICE=cpu;${crowded}" TIMEOUT 300)
 endif()

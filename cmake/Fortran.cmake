@@ -1,0 +1,20 @@
+# Sets Cairn_WITH_FORTRAN to 0 or 1. It comes after the search for LAPACK and MPI, which Fortran would change.
+set(Cairn_WITH_FORTRAN 0)
+set(fortran_summary "no")
+if(CAIRN_FORTRAN)
+  if(NOT CMAKE_Fortran_COMPILER)
+    unset(CMAKE_Fortran_COMPILER CACHE) # so that a compiler installed since the last run is found
+    include(CheckLanguage)
+    check_language(Fortran)
+  endif()
+  if(CMAKE_Fortran_COMPILER)
+    enable_language(Fortran)
+    set(Cairn_WITH_FORTRAN 1)
+    set(fortran_summary "${CMAKE_Fortran_COMPILER_ID} ${CMAKE_Fortran_COMPILER_VERSION}")
+    add_compile_options(
+      "$<$<COMPILE_LANG_AND_ID:Fortran,GNU>:-std=f2018;-Wall;-Wextra;$<$<BOOL:${CAIRN_WERROR}>:-Werror>>")
+  else()
+    cairn_missing(CAIRN_FORTRAN "no Fortran compiler was found")
+    set(fortran_summary "no: no compiler was found")
+  endif()
+endif()
