@@ -50,7 +50,7 @@ def _choose_type(name: str, given: Any, types: tuple[str, ...]) -> str:
 
 def _from_numpy(name: str, array: Any, types: tuple[str, ...]) -> Buffer:
     array = np.asarray(array)
-    array = np.require(array, _choose_type(name, array.dtype.name, types), "CA")
+    array = np.require(array, _choose_type(name, array.dtype.name, types), ("C", "A"))
     return Buffer(array, array.ctypes.data, array.shape, array.dtype.name, False, array.flags.writeable)
 
 
