@@ -47,6 +47,7 @@ struct cairn_solver {
   Mat *A, *approximation;
   Vec companions[COMPANIONS]; /* as given; with no columns if not */
   Mat *nodal;                 /* the approximation, in blocks if the coordinates show them */
+  int interleaved;            /* the fields that AUTO has found in a scalar matrix */
   Vec rigid_modes;            /* from the coordinates */
   NullSpace null;
   bool indefinite; /* as PCG in double precision has found */

@@ -29,7 +29,7 @@ static Kind kind_of(const cairn_solver *s) {
   const bool solid = (s->companions[NEAR_NULL_SPACE].columns > 1 || displacements) && A->facts.zero_diagonal_row < 0;
   if (!may_be_definite(s->A) || !may_be_definite(A)) return solid ? HELD_BY_ROWS : scalar ? TRANSPORT : COUPLED_FIELDS;
   if (modes_of(s) && (!A->facts.one_field || modes_of(s) != &s->rigid_modes)) return WITH_MODES;
-  return is_near_m_matrix(A) ? DIFFUSION : scalar || A->facts.one_field ? DEFINITE : SYSTEM;
+  return is_near_m_matrix(A) ? DIFFUSION : (scalar ? s->interleaved == 1 : A->facts.one_field) ? DEFINITE : SYSTEM;
 }
 
 static bool is_definite(Kind kind) { return kind < HELD_BY_ROWS; }
@@ -157,6 +157,8 @@ static void write_choice(cairn_solver *s, bool may_aggregate) {
   text_clear(&s->choice);
   choose_krylov_method(s, kind);
   if (kind == DEFINITE && !is_scalar(s->nodal->block)) SET("blocks=IGNORED");
+  if (kind == SYSTEM && s->interleaved > 1 && s->attempt < STRONGER)
+    SET("blocks=SEPARATE, interleaved=%d", s->interleaved);
   if (s->attempt == OTHER_METHOD)
     SET(TWO_SWEEPS);
   else if (s->attempt == STRONGER || kind == COUPLED_FIELDS)

@@ -44,6 +44,9 @@ void find_modes(cairn_solver *s) {
   if (agree(c)) return;
   s->nodal =
       size == s->approximation->block.rows ? mat_retain(s->approximation) : mat_blocked(c, s->approximation, size);
+  const bool may_be_system =
+      s->nodal && is_scalar(s->nodal->block) && s->nodal->symmetric && !is_near_m_matrix(s->nodal);
+  s->interleaved = may_be_system && !s->asked->method ? mat_find_interleaving(s->nodal) : 1;
   const Vec *coordinates = &s->companions[COORDINATES];
   if (s->nodal && !s->companions[NEAR_NULL_SPACE].columns &&
       count_rigid_body_modes(size, coordinates->columns) > size &&

@@ -256,9 +256,11 @@ static void list_levels(cairn_solver *s) {
 
 /* Collective. */
 static void create_operators(cairn_solver *s) {
-  const BlockUse use = is_scalar(s->nodal->block) ? COUPLED_BLOCKS : ((const Options *)s->tree->common)->blocks;
+  const Options *options = s->tree->common;
+  const bool plain = is_scalar(s->nodal->block) && (options->blocks != SEPARATE_BLOCKS || options->interleaved == 1);
+  const BlockUse use = plain ? COUPLED_BLOCKS : options->blocks;
   HELD Mat *inner = use == COUPLED_BLOCKS    ? mat_retain(s->nodal)
-                    : use == SEPARATE_BLOCKS ? mat_separate_unknowns(s->nodal)
+                    : use == SEPARATE_BLOCKS ? mat_separate_unknowns(s->nodal, options->interleaved)
                                              : mat_unblocked(s->c, s->nodal);
   if (inner && use == IGNORED_BLOCKS) inner->unknowns_per_node = 1;
   s->op = op_create(s->c, s->A, true);

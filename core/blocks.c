@@ -54,6 +54,36 @@ TEAM_KERNEL(fill_blocks, Interleaved from; Csr to;) {
   }
 }
 
+INLINE bool is_like(Numbering numbering, int size, Index i, Index j) {
+  return (to_global(numbering, j) - numbering.first - i) % size == 0;
+}
+
+TALLY_KERNEL(keep_like_entries, 1, 0, Csr from, to; Numbering numbering; int size;) {
+  const Span span = a.from.row[i];
+  Index count = 0;
+  EACH_BATCH (t, k, length_of(span)) {
+    const Offset p = start_of(span) + k;
+    const bool like = k < length_of(span) && is_like(a.numbering, a.size, i, a.from.col[p]);
+    const Offset q = start_of(span) + team_append(t, like, &count);
+    if (like) a.to.col[q] = a.from.col[p], a.to.val[q] = a.from.val[p];
+  }
+  if (!t.lane) a.to.row[i] = span_of(start_of(span), count), tally[0] += count;
+}
+
+/* Counts the rows that are made of whole nodes, and whose like entries sum to zero. Each row is judged alone. */
+TALLY_KERNEL(count_nodal_rows, 1, 0, Csr A; Numbering numbering; const double *l1; int size;) {
+  const Span span = a.A.row[i] * (length_of(a.A.row[i]) % a.size == 0);
+  FixedSum sum = fixed_start(a.l1[i], 1);
+  bool ragged = !length_of(span);
+  EACH_LANE (t, k, length_of(span)) {
+    const Index j = a.A.col[start_of(span) + k];
+    ragged |= to_global(a.numbering, j) % a.size != k % a.size;
+    if (is_like(a.numbering, a.size, i, j)) fixed_add(&sum, a.A.val[start_of(span) + k]);
+  }
+  const bool balanced = fabs(fixed_total(t, sum)) <= 1e-3 * a.l1[i];
+  tally[0] += !team_any(t, ragged) && balanced && !t.lane;
+}
+
 #if HOST_PASS
 
 /* The ghosts of `halo`, each split into `split` or merged with its neighbours by `merge`, as a halo of `space`. */
@@ -91,7 +121,33 @@ static Mat *unblocked(Ctx *c, const Mat *A, bool like_only) {
 }
 
 Mat *mat_unblocked(Ctx *c, Mat *A) { return A && is_scalar(A->block) ? mat_if_sound(c, A) : unblocked(c, A, false); }
-Mat *mat_separate_unknowns(const Mat *A) { return unblocked(A->c, A, true); }
+
+Mat *mat_separate_unknowns(const Mat *A, int interleaved) {
+  Ctx *c = A->c;
+  if (!is_scalar(A->block)) return unblocked(c, A, true);
+  HELD Mat *like = mat_create(A->space, A->halo, SCALAR, A->extent);
+  if (agree(c) || !like) return NULL;
+  like->longest = A->longest, like->symmetric = A->symmetric;
+  SCOPE(scope, c);
+  uint64_t *tally = TEMP_ZEROS(scope, uint64_t, 1);
+  LAUNCH_TALLY(c, keep_like_entries, A->rows, mat_team(A), tally, A->csr, like->csr, A->halo->numbering, interleaved);
+  like->entries = mem_read_integer(c, (int64_t *)tally);
+  mat_describe(like);
+  return mat_if_sound(c, like);
+}
+
+int mat_find_interleaving(const Mat *A) {
+  enum { LARGEST_SOUGHT = 6 };
+  for (int size = LARGEST_SOUGHT; size > 1; size--) {
+    if (A->space->total % size) continue;
+    SCOPE(scope, A->c);
+    uint64_t *tally = TEMP_ZEROS(scope, uint64_t, 1);
+    int64_t nodal;
+    LAUNCH_TALLY(A->c, count_nodal_rows, A->rows, mat_team(A), tally, A->csr, A->halo->numbering, A->facts.l1, size);
+    if (!tally_over_ranks(A->c, tally, 1, 0, &nodal) && 3 * nodal > 2 * A->space->total) return size;
+  }
+  return 1;
+}
 
 Mat *mat_blocked(Ctx *c, const Mat *A, int size) {
   if (agree(c)) return NULL;

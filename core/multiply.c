@@ -28,16 +28,16 @@ typedef struct {
   Shape left, right;
 } Factors;
 
-/* `columns` columns of to += weights * from, where `to` has that many and `from` has `stride`. */
-INLINE void add_block_product(Shape left, int columns, int stride, const double *weights, const double *from,
+/* to += weights * from. */
+INLINE void add_block_product(Shape left, int columns, const double *weights, const double *from,
                               double *__restrict__ to) {
   for (int r = 0; r < left.rows; r++)
     for (int inner = 0; inner < left.cols; inner++)
       for (int e = 0; e < columns; e++)
-        to[r * columns + e] += weights[r * left.cols + inner] * from[inner * stride + e];
+        to[r * columns + e] += weights[r * left.cols + inner] * from[inner * columns + e];
 }
 
-/* Row i of C = A B, with B's rows sorted. A CPU adds each term to its place. On a GPU a lane keeps one column of one
+/* Row i of C = A B, with B's rows sorted. A CPU adds each term to its place. On a GPU a lane keeps one row of one
  * block in registers, and searches for its terms. */
 INLINE void add_block_rows(Shape left, Shape right, Factors f, Index i, Team t) {
   const Shape result = {left.rows, right.cols};
@@ -48,36 +48,34 @@ INLINE void add_block_rows(Shape left, Shape right, Factors f, Index i, Team t) 
     Offset to = start_of(span);
     EACH_ENTRY (t, q, f.B.row[f.A.col[p]]) {
       to = find_entry(f.C.col, span_of(to, (Index)(start_of(span) + length_of(span) - to)), f.B.col[q]);
-      add_block_product(left, right.cols, right.cols, block_row(f.A, left, p, 0), block_row(f.B, right, q, 0),
+      add_block_product(left, right.cols, block_row(f.A, left, p, 0), block_row(f.B, right, q, 0),
                         block_row(f.C, result, to, 0));
     }
   }
 #else
-  EACH_LANE (t, k, length_of(span) * result.cols) {
-    const Offset to = start_of(span) + k / result.cols, end = start_of(inner) + length_of(inner);
+  EACH_LANE (t, k, length_of(span) * result.rows) {
+    const Offset to = start_of(span) + k / result.rows;
+    const Index j = f.C.col[to], r = k % result.rows;
     double sum[MAX_BLOCK_SIZE];
-    for (int r = 0; r < result.rows; r++) sum[r] = 0;
-    for (Offset p = start_of(inner), q = -1; p < end; p++) {
-      while (p < end && (q = find_entry(f.B.col, f.B.row[f.A.col[p]], f.C.col[to])) < 0)
-        p++; /* apart, to then add together */
+    for (int e = 0; e < result.cols; e++) sum[e] = 0;
+    EACH_ENTRY (team_of(1), p, inner) {
+      const Offset q = find_entry(f.B.col, f.B.row[f.A.col[p]], j);
       if (q >= 0)
-        add_block_product(left, 1, right.cols, block_row(f.A, left, p, 0),
-                          block_row(f.B, right, q, 0) + k % result.cols, sum);
+        add_block_product((Shape){1, left.cols}, right.cols, block_row(f.A, left, p, r), block_row(f.B, right, q, 0),
+                          sum);
     }
-    for (int r = 0; r < result.rows; r++) block_row(f.C, result, to, r)[k % result.cols] = sum[r];
+    for (int e = 0; e < result.cols; e++) block_row(f.C, result, to, r)[e] = sum[e];
   }
 #endif
 }
 
-/* The shapes of a solid's hierarchy are compiled without their loops.
- */
-TEAM_KERNEL(multiply_blocks, Factors f;) {
-#define IF_SHAPES(m, k, n) \
-  if (a.f.left.rows == (m) && a.f.left.cols == (k) && a.f.right.cols == (n)) \
-    add_block_rows((Shape){m, k}, (Shape){k, n}, a.f, i, t); \
-  else
-  IF_SHAPES(3, 3, 6) IF_SHAPES(6, 3, 6) IF_SHAPES(6, 6, 6) add_block_rows(a.f.left, a.f.right, a.f, i, t);
-}
+/* The shapes of a solid's hierarchy get kernels of their own, with no loops over a block and few registers. */
+#define BLOCK_PRODUCT(name, m, k, n) \
+  TEAM_KERNEL(name, Factors f;) { add_block_rows((Shape){m, k}, (Shape){k, n}, a.f, i, t); }
+BLOCK_PRODUCT(multiply_3_3_6, 3, 3, 6)
+BLOCK_PRODUCT(multiply_6_3_6, 6, 3, 6)
+BLOCK_PRODUCT(multiply_6_6_6, 6, 6, 6)
+BLOCK_PRODUCT(multiply_blocks, a.f.left.rows, a.f.left.cols, a.f.right.cols)
 
 #if HOST_PASS
 
@@ -86,9 +84,14 @@ static Mat *block_product(Ctx *c, const Mat *A, const Mat *B) {
   Recipe recipe = {A->space, B->halo, .sorted = true, .natural_width = mat_team(A), .pattern = true};
   HELD Mat *pattern = BUILD_ROWS(join_patterns, &recipe, A->csr, B->csr);
   Mat *C = mat_with_pattern(c, pattern, (Shape){A->block.rows, B->block.cols});
-  if (C)
-    LAUNCH_TEAMS(c, multiply_blocks, C->rows, team_width(C->entries * C->block.cols, C->rows),
-                 {A->csr, B->csr, C->csr, A->block, B->block});
+  if (!C) return NULL;
+  const int width = team_width(3 * C->entries * C->block.rows, C->rows), m = A->block.rows,
+            k = B->block.cols == 6 ? A->block.cols : 0;
+#define RUN(name) LAUNCH_TEAMS(c, name, C->rows, width, {A->csr, B->csr, C->csr, A->block, B->block})
+  m == 3 && k == 3   ? RUN(multiply_3_3_6)
+  : m == 6 && k == 3 ? RUN(multiply_6_3_6)
+  : m == 6 && k == 6 ? RUN(multiply_6_6_6)
+                     : RUN(multiply_blocks);
   return C;
 }
 

@@ -33,6 +33,8 @@ static const Param params[] = {
      "At the root: the engine for products. CUSPARSE is all double, and plain CSR on a CPU"},
     {OPTION(blocks, PARAM_CHOICE), "COUPLED", NULL, NULL, "COUPLED|SEPARATE|IGNORED",
      "At the root: the preconditioner sees blocks, only their entries that join like unknowns, or a scalar matrix"},
+    {OPTION(interleaved, PARAM_INT), "1", NULL, NULL, "[1,64]",
+     "The unknowns per node that blocks=SEPARATE takes a scalar matrix to have"},
     {OPTION(null_space, PARAM_CHOICE), "AUTO", NULL, NULL, "AUTO|CONSTANT|NONE",
      "At the root, where no null vectors are given: look for constant ones, declare the constant, or assume none"},
     {OPTION(profile, PARAM_INT), "0", NULL, NULL, "[0,2]", "At the root: 1 times each phase, 2 each kernel too", true},

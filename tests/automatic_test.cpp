@@ -129,6 +129,15 @@ TEST_F(Beam, CoordinatesTellTheBlockSize) {
   EXPECT_EQ(cairn_setup(declared), CAIRN_ERROR_ARGUMENT);
 }
 
+TEST_F(Beam, AnUndeclaredBlockSizeIsFoundOnAnyPartition) {
+  const Solid solid = clamped_beam(17, 9);
+  Session s(solid.A), lone("", alone());
+  lone.set(solid.A, {0, int64_t(solid.A.size())});
+  EXPECT_EQ(s.checksum(), lone.checksum());
+  EXPECT_TRUE(contains(cairn_get_config(s), "interleaved=3"));
+  EXPECT_LT(s.expect_solves(solid.A, Reals(solid.A.size(), 1)), 70);
+}
+
 TEST_F(Beam, APlateMayBeOneElementThick) {
   Solid solid = free_beam(1, 24);
   solid.remove([](const double *point, int) { return point[0] == 0; });
