@@ -159,6 +159,9 @@ static void write_choice(cairn_solver *s, bool may_aggregate) {
   if (kind == DEFINITE && !is_scalar(s->nodal->block)) SET("blocks=IGNORED");
   if (kind == SYSTEM && s->interleaved > 1 && s->attempt < STRONGER)
     SET("blocks=SEPARATE, interleaved=%d", s->interleaved);
+  /* Rows that were scaled to one size hide a jump from the check on small rows, and x can then be far off. */
+  if (kind == TRANSPORT && is_near_m_matrix(s->A) && s->A->facts.faint_entries && has_even_rows(&s->A->facts))
+    SET("oversolve=1e6");
   if (s->attempt == OTHER_METHOD)
     SET(TWO_SWEEPS);
   else if (s->attempt == STRONGER || kind == COUPLED_FIELDS)

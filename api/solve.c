@@ -37,7 +37,7 @@ static double make_consistent(const cairn_solver *s, const Vec *given, double no
 static bool finds_cause_in_b(cairn_solver *s) {
   const Record *record = &s->record;
   const bool far_off = record->status == CAIRN_ROUNDING_LIMIT && record->residual > 1e-12 * record->rhs_norm;
-  if (!(far_off || is_setback(record->status)) || record->iterations >= s->root->options.max_iters ||
+  if (record->passed || !(far_off || is_setback(record->status)) || record->iterations >= s->root->options.max_iters ||
       !find_more_null_space(s))
     return false;
   text_add(
@@ -73,6 +73,7 @@ static void solve(cairn_solver *s, const double *given_b, double *given_x, bool 
     if ((zero_guess = finds_cause_in_b(s))) inconsistency = make_consistent(s, &b, norm, &projected);
     again = zero_guess || (is_setback(s->record.status) && escalate(s));
   }
+  if (s->record.passed) s->record.status = CAIRN_CONVERGED;
   s->result.peak_bytes = max_over_ranks(c, c->peak_bytes);
   mem_copy_any(c, given_x, x.data, vec_bytes(&x)); /* which does nothing after a failure */
   if (agree(c)) {

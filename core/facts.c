@@ -16,7 +16,8 @@ enum {
   LARGEST_SPREAD,
   TRAITS
 };
-enum { POSITIVE = TRAITS, NEGATIVE, ROW_SUM, INEXACT, UNTIDY, DESCRIBE_TALLIES };
+enum { POSITIVE = TRAITS, NEGATIVE, ROW_SUM, INEXACT, FAINT, UNTIDY, DESCRIBE_TALLIES };
+enum { FAINT_FROM = 21, FAINT_TO = 43 }; /* in powers of two below the largest entry; anything less is rounding */
 enum { SPREAD_UNIT = 256, SPREAD_CAP = 1 << 20, EXPONENT_BIAS = 2048 };
 
 INLINE void keep_larger(uint64_t *tally, uint64_t value) { *tally = MAX(*tally, value); }
@@ -53,12 +54,14 @@ INLINE void describe_row(Shape block, Described a, Index i, Team t, uint64_t *ta
       tally[SKEW] += signed_hash(row, to_global(a.numbering, j) * size + e, value);
     }
   }
-  FixedSum fixed_sum = fixed_start(team_max(t, largest), length_of(span) * size), fixed_l1 = fixed_sum,
-           fixed_like = fixed_sum;
+  largest = team_max(t, largest);
+  FixedSum fixed_sum = fixed_start(largest, length_of(span) * size), fixed_l1 = fixed_sum, fixed_like = fixed_sum;
   EACH_ENTRY (t, p, span)
     for (int e = 0; e < size; e++) {
       int64_t term = nearest_integer(block_row(a.A, block, p, within)[e] * power_of_two(fixed_sum.shift));
       fixed_sum.total += (uint64_t)term, fixed_l1.total += (uint64_t)(term < 0 ? -term : term);
+      const unsigned below = (unsigned)(exponent_of(largest) - exponent_of(block_row(a.A, block, p, within)[e]));
+      tally[FAINT] |= below - FAINT_FROM < FAINT_TO - FAINT_FROM;
       if (e == within) fixed_like.total += (uint64_t)term;
     }
   double sum = fixed_total(t, fixed_sum), l1 = fixed_total(t, fixed_l1),
@@ -144,6 +147,7 @@ int mat_describe(Mat *A) {
   f->both_signs = total[POSITIVE] && total[NEGATIVE], f->negative = !total[POSITIVE] && total[NEGATIVE];
   f->zero_row_sums = !total[ROW_SUM];
   f->untidy = total[UNTIDY], f->exactly_symmetric = !total[SKEW];
+  f->faint_entries = total[FAINT];
   f->exact_in_half = !total[INEXACT];
   return 0;
 }

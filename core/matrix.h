@@ -78,6 +78,7 @@ typedef struct {
   bool one_field; /* of blocks: whole rows sum to far less than their entries that join like unknowns do */
   bool zero_row_sums, exactly_symmetric;
   bool untidy;        /* a row is out of order or repeats a column, so that the other facts are not to be trusted */
+  bool faint_entries; /* some are millions of times smaller than the largest of their row, as at a jump */
   bool exact_in_half; /* no off-diagonal entry needs more than 16 bits */
 } Facts;
 

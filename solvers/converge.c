@@ -19,7 +19,8 @@ typedef struct {
   double norm, l2;     /* of the true residual at the last check */
   double *squares;     /* of r, where the context computes */
   double unit;         /* by which L1_SCALED divides */
-  double imbalance;    /* how much further from its test the worst unknown of the nodes is than the whole */
+  double oversolve;
+  double imbalance; /* how much further from its test the worst unknown of the nodes is than the whole */
   double part_bases[MAX_BLOCK_SIZE]; /* what their tests are relative to */
   double first, largest, best_norm, lowest_estimate;
   int lowest_at, limit;
@@ -77,7 +78,7 @@ static bool passes(const Run *run, double norm) {
   if (norm <= o->absolute_tolerance) return true;
   if (!o->monitor_residual) return false;
   if (o->convergence == COMBINED_REL_INI_ABS && norm < o->tolerance) return true;
-  norm *= run->imbalance;
+  norm *= run->imbalance * run->oversolve;
   switch (o->convergence) {
     case RELATIVE_RHS: return norm <= o->tolerance * run->record->rhs_norm;
     case ABSOLUTE: return norm < o->tolerance;
@@ -240,7 +241,7 @@ void converge(Solver *s, const Problem *problem, Record *record) {
   run.squares = TEMP(scope, double, 1);
   if (!run.squares) run.squares = s->c->partials; /* so that this rank still joins the sum, and fails there */
   run.limit = problem->max_iters, record->drifted = false;
-  s->runs++, run.unit = 1;
+  s->runs++, run.unit = 1, run.oversolve = s->options.oversolve;
   if (problem->zero_guess) vec_zero(problem->x);
   if (s->options.norm == NORM_L1_SCALED) run.unit = unit_of_scaled_norm(&run);
   if (!problem->zero_guess) record->rhs_norm = norm_of(&run, problem->b, NULL);
@@ -269,6 +270,8 @@ void converge(Solver *s, const Problem *problem, Record *record) {
     else if (status == CAIRN_ROUNDING_LIMIT)
       status = CAIRN_DIVERGED;
   }
+  run.oversolve = 1;
+  record->passed = s->options.oversolve > 1 && passes(&run, run.norm);
   record->status = status, record->residual = run.norm;
   vec_free(&run.best);
   vec_free(&run.correction);

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
   cairn_status status;
   int iterations;
+  bool passed;  /* the test holds, if not by the factor `oversolve` */
   bool drifted; /* the recurrence of the last run lost touch with the true residual */
   double rhs_norm, residual;
   double *history; /* iterations + 1 norms; mem_free it */

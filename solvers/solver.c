@@ -14,6 +14,8 @@ static const Param params[] = {
      "RELATIVE_RHS|ABSOLUTE|RELATIVE_INI|RELATIVE_INI_CORE|RELATIVE_MAX|RELATIVE_MAX_CORE|COMBINED_REL_INI_ABS",
      "What the tolerance is relative to: b, nothing, the first residual or the largest one", true},
     {OPTION(tolerance, PARAM_REAL), "1e-8", NULL, "1e-12", "[0,inf)", "Threshold of that test", true},
+    {OPTION(oversolve, PARAM_REAL), "1", NULL, NULL, "[1,inf)",
+     "At the root: try to pass the test by this factor; the verdict is on the test itself", true},
     {OPTION(absolute_tolerance, PARAM_REAL), "0", NULL, NULL, "[0,inf)", "A residual this small always passes", true},
     {OPTION(alt_rel_tolerance, PARAM_REAL), "1e-12", NULL, NULL, "[0,inf)",
      "Relative threshold of COMBINED_REL_INI_ABS", true},

@@ -24,7 +24,7 @@ enum { INHERIT }; /* the first choice of `precision` and `entries`; a Precision 
 /* The parameters that every solver has. */
 typedef struct {
   int max_iters, monitor_residual, convergence, norm, use_scalar_norm, stall_iters;
-  double tolerance, absolute_tolerance, alt_rel_tolerance, rel_div_tolerance, stall_factor;
+  double tolerance, absolute_tolerance, alt_rel_tolerance, rel_div_tolerance, stall_factor, oversolve;
   int precision, entries, kernels, profile, blocks, interleaved, null_space;
   int print_solve_stats, store_res_history, obtain_timings, print_config, verbosity_level;
 } Options;

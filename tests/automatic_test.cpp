@@ -33,7 +33,15 @@ TEST(Large, IterationsHardlyGrowWithTheMesh) {
 
 TEST(Automatic, FindsXAcrossJumpsOfABillion) {
   const Sparse A = diffusion(2, 96, [](auto p) { return int(5 * p[0]) % 2 && int(5 * p[1]) % 2 ? 1e9 : 1; });
-  EXPECT_LT(iterations_for(A, random_reals(A.size())), 60);
+  const Reals exact = random_reals(A.size());
+  EXPECT_LT(iterations_for(A, exact), 60);
+  Sparse scaled = A;
+  for (size_t i = 0; i < A.size(); i++)
+    for (auto [j, diagonal] : A[i])
+      for (auto &entry : scaled[i]) entry.second /= j == int64_t(i) ? diagonal : 1;
+  Session s(scaled);
+  s.expect_solves(scaled, multiply(scaled, exact));
+  EXPECT_LT(relative_error(s.x, exact), 1e-3);
 }
 
 TEST(Automatic, ANegatedMatrixHasTheSameLevels) {
