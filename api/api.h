@@ -68,6 +68,8 @@ struct cairn_solver {
   cairn_monitor *monitor;
   void *monitor_user;
   Dumping dump;
+  bool checks_setups;
+  cairn_check_report check; /* the last */
 };
 
 extern const Registry registry;
@@ -124,6 +126,10 @@ void dump_stop(cairn_solver *s);
 void dump_hold(cairn_solver *s, Given *A, Given *approximation);
 /* Collective. Makes the public call, and saves it if that is wanted. */
 int dump_call(cairn_solver *s, Call call, const double *b, double *x);
+
+/* Collective. The first follows CAIRN_CHECK, and the second does what that asks for. */
+void check_start(cairn_solver *s);
+void check_setup(cairn_solver *s);
 
 void print_setup(cairn_solver *s);
 void print_solve(cairn_solver *s);

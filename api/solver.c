@@ -144,7 +144,7 @@ int cairn_create_in(cairn_solver **solver, cairn_context *c, const char *config)
   s->c = c, c->references++;
   s->result.status = CAIRN_NOT_SOLVED;
   if (!error) configure(s, config, NULL, CAIRN_DIALECT_DETECT);
-  if (!agree(c)) dump_start(s);
+  if (!agree(c)) dump_start(s), check_start(s);
   return solver_leave(s);
 }
 
@@ -293,6 +293,7 @@ int ensure_setup(cairn_solver *s) {
   mem_wait(c);
   if (c->profile) c->profile->stage = stage;
   s->result.setup_seconds += wall_seconds() - start;
+  if (s->checks_setups) check_setup(s);
   int64_t peak = max_over_ranks(c, c->peak_bytes);
   if (failed(c)) {
     drop_setup(s);

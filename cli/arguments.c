@@ -15,6 +15,7 @@ static const char usage[] =
     "  cairn options [NAME]         list the methods and parameters, or explain one\n"
     "  cairn options --explain FILE the tree that a configuration means, and its settings with no effect\n"
     "  cairn convert MATRIX OUT     write a system in the format of OUT: .mtx, .bin (AmgX) or .petsc, and .gz\n"
+    "  cairn check [MATRIX] [FLAGS] test the arithmetic of each level, or else the messages between ranks\n"
     "  cairn replay DUMP [FLAGS]    repeat a call that CAIRN_DUMP=FOLDER saved, and compare the two runs\n"
     "  cairn --help | --version\n"
     "\n"
@@ -39,7 +40,7 @@ static const char usage[] =
     "  --format NAME                for convert: matrix-market, amgx-binary or petsc-binary\n"
     "  --json                       print one JSON object (for every command)\n"
     "\n"
-    "Exit status: 0 for success, 1 if the solve did not converge, 2 for an error.\n"
+    "Exit status: 0 for success, 1 if the solve did not converge or the check failed, 2 for an error.\n"
     "\n"
     "The gallery:";
 
@@ -90,7 +91,7 @@ static const struct option flags[] = {{"output", required_argument, NULL, FLAG_O
                                       {0}};
 
 /* In the order of their enumerations. */
-static const char *const commands[] = {"", "solve", "info", "options", "convert", "replay", NULL};
+static const char *const commands[] = {"", "solve", "info", "options", "convert", "replay", "check", NULL};
 static const char *const dialects[] = {"auto", "cairn", "amgx", NULL};
 static const char *const devices[] = {"auto", "cpu", "gpu", NULL};
 
@@ -119,7 +120,7 @@ static void check_tolerance(App *app, const char *word) {
 static void take_operand(App *app, const char *word) {
   Arguments *a = &app->arguments;
   if (!a->command) {
-    a->command = (Command)choose(app, word, commands, "the command is solve, info, options, convert or replay");
+    a->command = (Command)choose(app, word, commands, "the command is solve, info, options, convert, replay or check");
   } else if (!a->operand) {
     a->operand = word;
   } else if (a->command == COMMAND_CONVERT && !a->target) {
@@ -168,7 +169,11 @@ static bool takes_flag(Command command, int flag) {
     case FLAG_EXPLAIN: return command == COMMAND_OPTIONS;
     case FLAG_FORMAT: return command == COMMAND_CONVERT;
     case FLAG_CONFIG:
-    case FLAG_SET:
+    case FLAG_SET: return command == COMMAND_SOLVE || command == COMMAND_REPLAY || command == COMMAND_CHECK;
+    case FLAG_COORDS:
+    case FLAG_NEAR_NULLSPACE:
+    case FLAG_NULLSPACE:
+    case FLAG_PARTITION: return command == COMMAND_SOLVE || command == COMMAND_CHECK;
     case FLAG_RTOL:
     case FLAG_MAX_ITERS:
     case FLAG_PROFILE: return command == COMMAND_SOLVE || command == COMMAND_REPLAY;

@@ -6,9 +6,17 @@
 
 #include "cairn_io.h"
 
-enum { EXIT_OK, EXIT_NOT_CONVERGED, EXIT_ERROR };
+enum { EXIT_OK, EXIT_NOT_CONVERGED, EXIT_FAULT = EXIT_NOT_CONVERGED, EXIT_ERROR };
 
-typedef enum { COMMAND_NONE, COMMAND_SOLVE, COMMAND_INFO, COMMAND_OPTIONS, COMMAND_CONVERT, COMMAND_REPLAY } Command;
+typedef enum {
+  COMMAND_NONE,
+  COMMAND_SOLVE,
+  COMMAND_INFO,
+  COMMAND_OPTIONS,
+  COMMAND_CONVERT,
+  COMMAND_REPLAY,
+  COMMAND_CHECK
+} Command;
 
 typedef struct {
   const char **items;
@@ -69,6 +77,7 @@ cairn_printer print_for_solver;
 int finish_output(App *app, int status);
 
 json_t *json_finite(double value);   /* null if it is not */
+json_t *json_index(int index);       /* null if it is negative */
 json_t *json_text(const char *text); /* with U+FFFD for each byte that is not UTF-8 */
 
 typedef struct {
@@ -100,6 +109,9 @@ int run_convert(App *app);
 
 /* solve.c */
 int run_solve(App *app);
+
+/* check.c */
+int run_check(App *app);
 
 /* replay.c */
 int run_replay(App *app);

@@ -22,6 +22,8 @@ typedef struct {
 
 /* solve.c */
 int check_solver(Job *job, int result);
+/* Makes the solver that the command line describes, gives it the matrix, and returns what `work` does. */
+int run_job(App *app, int (*work)(Job *job));
 int create_solver(Job *job);
 /* Adds the files and settings of the command line. */
 int configure_solver(Job *job);

@@ -13,6 +13,7 @@ static int run(App *app) {
     case COMMAND_OPTIONS: return run_options(app);
     case COMMAND_CONVERT: return run_convert(app);
     case COMMAND_REPLAY: return run_replay(app);
+    case COMMAND_CHECK: return run_check(app);
     default: return complain(app, "no command given; try 'cairn solve gallery:poisson7' or 'cairn --help'");
   }
 }

@@ -87,6 +87,8 @@ int finish_output(App *app, int status) {
 
 json_t *json_finite(double value) { return isfinite(value) ? json_real(value) : json_null(); }
 
+json_t *json_index(int index) { return index < 0 ? json_null() : json_integer(index); }
+
 /* The bytes of the character that starts the text, or 0 if it is not UTF-8. Jansson is the judge. */
 static size_t character_bytes(const char *text) {
   for (size_t bytes = 1; bytes <= 4 && text[bytes - 1]; bytes++) {

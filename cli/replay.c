@@ -50,15 +50,13 @@ static void say_history(App *app, const cairn_comparison *comparison) {
              comparison->first_different_iteration, comparison->history_difference);
 }
 
-static json_t *index_or_null(int index) { return index < 0 ? json_null() : json_integer(index); }
-
 static void report_comparison(App *app, const cairn_dump *dump, const cairn_comparison *comparison) {
   const int level = comparison->first_different_level, iteration = comparison->first_different_iteration;
   put(app, "outcome_matches", json_boolean(comparison->same_outcome));
   put(app, "hierarchy_matches", json_boolean(level < 0));
   put(app, "history_matches", json_boolean(iteration < 0));
-  put(app, "first_different_level", index_or_null(level));
-  put(app, "first_different_iteration", index_or_null(iteration));
+  put(app, "first_different_level", json_index(level));
+  put(app, "first_different_iteration", json_index(iteration));
   put(app, "history_difference", json_finite(comparison->history_difference));
   put(app, "x_difference", json_finite(comparison->x_difference));
   put(app, "reused_prolongators", json_boolean(dump->reused_prolongators));
@@ -69,7 +67,7 @@ static void report_comparison(App *app, const cairn_dump *dump, const cairn_comp
   else
     say_line(app, "Hierarchy", "differs from level %d on%s", level,
              dump->reused_prolongators ? "; the dumped one reused prolongators of an earlier matrix" : "");
-  say_history(app, comparison);
+  if (iteration >= 0 || isfinite(dump->relative_residual)) say_history(app, comparison);
   if (comparison->x_difference == 0)
     say_line(app, "x", "matches the dump's, bit for bit");
   else if (!isnan(comparison->x_difference))

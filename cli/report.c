@@ -103,8 +103,11 @@ static void report_outcome(App *app, cairn_solver *solver, const cairn_result *r
   put(app, "peak_bytes", json_integer(result->peak_bytes));
   put(app, "notes", json_text(cairn_get_notes(solver)));
   say(app, "\n");
-  say_line(app, "Status", "%s after %d iteration%s, relative residual %.2e", status, result->iterations,
-           plural(result->iterations), result->relative_residual);
+  if (result->status == CAIRN_NOT_SOLVED)
+    say_line(app, "Status", "the call, which was not a solve, succeeded");
+  else
+    say_line(app, "Status", "%s after %d iteration%s, relative residual %.2e", status, result->iterations,
+             plural(result->iterations), result->relative_residual);
   say_lines(app, "", message);
   if (result->inconsistency > 0)
     say_line(app, "", "a share of %.2e of b lies outside the range of A", result->inconsistency);

@@ -148,6 +148,7 @@ static int make_guess(Job *job) {
 
 static int solve(Job *job) {
   App *app = job->app;
+  if (make_rhs(job) || make_guess(job)) return EXIT_ERROR;
   /* The matrix holds a copy, and the setup can use the room. */
   cairn_system_free(job->system);
   job->system = NULL;
@@ -167,12 +168,11 @@ static int solve(Job *job) {
   return result ? EXIT_NOT_CONVERGED : EXIT_OK;
 }
 
-int run_solve(App *app) {
-  if (!app->arguments.operand) return complain(app, "solve needs a matrix: a file, or one such as gallery:poisson7:50");
+int run_job(App *app, int (*work)(Job *job)) {
   Job job = {.app = app};
   bool failed = start_context(app) || create_solver(&job) || configure_solver(&job) || read_coordinates(&job) ||
-                load_matrix(&job) || attach_companions(&job) || make_rhs(&job) || make_guess(&job);
-  int status = failed ? EXIT_ERROR : solve(&job);
+                load_matrix(&job) || attach_companions(&job);
+  int status = failed ? EXIT_ERROR : work(&job);
   free(job.coordinates.values);
   free(job.owners);
   free(job.b);
@@ -181,4 +181,9 @@ int run_solve(App *app) {
   cairn_matrix_release(job.matrix);
   cairn_system_free(job.system);
   return status;
+}
+
+int run_solve(App *app) {
+  if (!app->arguments.operand) return complain(app, "solve needs a matrix: a file, or one such as gallery:poisson7:50");
+  return run_job(app, solve);
 }

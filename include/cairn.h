@@ -28,7 +28,8 @@ typedef enum {
   CAIRN_ERROR_MEMORY = -4,      /* out of host or device memory */
   CAIRN_ERROR_DEVICE = -5,      /* no usable GPU, or a failure in CUDA */
   CAIRN_ERROR_UNSUPPORTED = -6, /* valid input that the chosen method or this build cannot take */
-  CAIRN_ERROR_LIMIT = -7        /* input past a documented limit */
+  CAIRN_ERROR_LIMIT = -7,       /* input past a documented limit */
+  CAIRN_ERROR_CHECK = -8        /* the self-check found a wrong result */
 } cairn_error;
 
 typedef enum {
@@ -237,6 +238,28 @@ typedef struct {
   int zero_row_sums; /* to rounding, in every row: A is singular, with the constant in its null space */
 } cairn_matrix_info;
 CAIRN_API void cairn_matrix_describe(const cairn_matrix *matrix, cairn_matrix_info *info);
+
+/* ---- The self-check. A fault gives CAIRN_ERROR_CHECK, with a message that names it. ---- */
+
+typedef struct {
+  double latency, bandwidth; /* seconds for 8 bytes, and bytes per second for 2 MiB, on the slowest rank */
+} cairn_link;
+
+typedef struct {
+  int tests, skipped;    /* those that ran, and those that the other engine could not */
+  int level, rank;       /* of the first fault; -1 where it has none, or there is none */
+  char operation[64];    /* or "" */
+  int levels;            /* of the hierarchy */
+  int symmetry_tested;   /* the cycle is meant to be symmetric */
+  cairn_link host, halo; /* from cairn_check_messages; a halo goes from device to device */
+  int64_t reserved[4];
+} cairn_check_report;
+
+/* Collective. Sets up if needed, and tests each level's halos and products, the Galerkin identity and the cycle's
+ * symmetry. A failure discards the setup. With CAIRN_CHECK=1 every setup does this. `report` may be NULL. */
+CAIRN_API int cairn_check(cairn_solver *solver, cairn_check_report *report);
+/* Collective. Tests and times messages between the ranks. `report` may be NULL. */
+CAIRN_API int cairn_check_messages(cairn_context *context, cairn_check_report *report);
 
 /* ---- MPI: declared when mpi.h is included first. The communicator is duplicated. ---- */
 #ifdef MPI_VERSION
