@@ -246,7 +246,7 @@ static void list_levels(cairn_solver *s) {
   if (s->root->type == &pcg_type && s->root->skew)
     text_add(&s->changes, "The preconditioner is unsymmetric or nonlinear, so PCG runs as PCGF.\n");
   s->result.operator_complexity = s->result.grid_complexity = amg ? 0 : 1;
-  for (int l = 0; l < s->level_count; l++) {
+  for (int l = 0; amg && l < amg->depth; l++) {
     const Mat *A = amg->levels[l].A->A;
     s->levels[l] = (cairn_level){all_unknowns(A), A->facts.entries, space_ranks_in_use(A->space)};
     s->result.grid_complexity += (double)s->levels[l].rows / (double)s->levels[0].rows;

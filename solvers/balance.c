@@ -82,8 +82,11 @@ void converge_in_all_rows(Solver *s, const Problem *problem, Record *record) {
   if (span < SPAN_THAT_HIDES_ROWS || !relative || (problem->null && !problem->null->of_transpose) || !record->history)
     return;
   HELD_VEC Vec r = vec_create(s->c, own_unknowns(A), DOUBLE), change = vec_create(s->c, own_unknowns(A), DOUBLE);
+  const int before = record->iterations;
   solve_small_rows(s, problem, &r, &change, record);
-  if (record->iterations && span >= SPAN_THAT_HIDES_ISLANDS) settle_islands(s, problem, &r, &change, record);
+  /* Solving for some rows alone can itself shift an island. */
+  if (record->iterations > before || (before && span >= SPAN_THAT_HIDES_ISLANDS))
+    settle_islands(s, problem, &r, &change, record);
 }
 
 #endif
