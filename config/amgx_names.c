@@ -21,7 +21,7 @@ const AmgxName amgx_names[] = {
     {"alt_rel_tolerance", .init = "1e-12"},
     {"norm", .init = "L2", .flags = AMGX_WORD},
     {"use_scalar_norm", .init = "0"},
-    {"scaling", .init = "NONE", .flags = AMGX_WORD},
+    {"scaling", .init = "NONE", .flags = AMGX_WORD | AMGX_TRAVELS},
     {"gmres_n_restart", .init = "20", .readers = "GMRES|FGMRES"},
     {"gmres_krylov_dim", .init = "0", .readers = "FGMRES"},
     {"subspace_dim_s", .init = "8", .readers = "IDR|IDRMSYNC"},

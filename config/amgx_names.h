@@ -12,6 +12,7 @@ typedef enum {
   AMGX_REPORTING = 1 << 2,    /* does not change the mathematics */
   AMGX_PROCESS = 1 << 3,      /* belongs to no solver, and is read from scope `default` */
   AMGX_ONLY_DEFAULT = 1 << 4, /* an error in any other scope */
+  AMGX_TRAVELS = 1 << 6,      /* goes on to the first solver below that has it */
   AMGX_NOT_SHARED = 1 << 5    /* of the solvers that live in scope `default`, only the first reads it */
 } AmgxFlag;
 

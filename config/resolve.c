@@ -48,7 +48,9 @@ static bool in_scope(const Resolver *r, const Place *place, const Entry *entry) 
 
 static bool reaches(const Resolver *r, const Place *place, Entry *entry) {
   if (!entry->anchor && entry->setting->scope && in_scope(r, place, entry)) {
-    if (node_is_amgx(place->node) && !has_path(entry))
+    const bool travels =
+        amgx_name_has(entry->amgx_name, AMGX_TRAVELS) && amgx_name_alters(entry->amgx_name, entry->setting->value);
+    if (node_is_amgx(place->node) && !has_path(entry) && !travels)
       return !amgx_name_has(entry->amgx_name, AMGX_NOT_SHARED) || !is_default_scope(place->scope) ||
              place == r->first_in_default;
     entry->anchor = place;

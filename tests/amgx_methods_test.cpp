@@ -134,6 +134,15 @@ TEST(AmgxMethods, PcgTurnsFlexibleForAnUnsymmetricCycleAndSaysSo) {
   EXPECT_TRUE(contains(cairn_get_notes(s), "runs as PCGF"));
 }
 
+TEST(AmgxMethods, AKrylovMethodsScalingGoesToItsHierarchy) {
+  const Sparse A = diffusion(2, 30, [](auto p) { return std::exp(5 * p[0]); });
+  const std::string base = STOP + "solver(s)=PCG, s:preconditioner(p)=AMG, p:max_iters=1, p:interpolator=D2";
+  Session outer(A, base + ", s:scaling=DIAGONAL_SYMMETRIC"), inner(A, base + ", p:scaling=DIAGONAL_SYMMETRIC");
+  EXPECT_EQ(outer.checksum(), inner.checksum());
+  EXPECT_NE(outer.checksum(), Session(A, base).checksum());
+  EXPECT_STREQ(cairn_get_notes(outer), "");
+}
+
 TEST(AmgxMethods, AMissingMethodRunsTheNearestAndSaysSo) {
   const Sparse A = laplacian(2, 30);
   for (const char *setting : {"smoother=KPZ_POLYNOMIAL", "smoother=CF_JACOBI", "strength=ALL", "algorithm=ENERGYMIN",

@@ -246,7 +246,7 @@ TEST_F(Api, SurvivesAFailedAllocationOnOneRank) {
       s.reset();
       TearDown();
     }
-    EXPECT_GT(failures, 10);
+    EXPECT_GT(failures * stride, 100);
   }
 }
 
